@@ -1,0 +1,43 @@
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(CLI11 2.1 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt 9 REQUIRED)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(tomlplusplus 3.3 REQUIRED)
+
+# For libraries whose packages do not all ship a CMake config.
+function(kiln_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(${name}::${name} UNKNOWN IMPORTED)
+  set_target_properties(${name}::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+kiln_find_library(segyio segyio/segy.h)
+kiln_find_library(xxhash xxhash.h)
+
+if(KILN_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(NOT MPI_C_FOUND)
+  set(KILN_MPI OFF)
+  message(STATUS "Kiln: building without MPI")
+endif()
+
+if(KILN_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(KILN_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;86-real;90" CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows it only from 3.25.2.
+  find_package(CUDAToolkit 12 REQUIRED)
+else()
+  set(KILN_CUDA OFF)
+  message(STATUS "Kiln: no CUDA compiler in use, so building the CPU engines alone")
+endif()

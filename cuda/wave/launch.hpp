@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "cuda/maths/wave_fields.hpp"
+#include "cuda/maths/wave_points.hpp"
+#include "cuda/maths/wave_volume.hpp"
+
+// The wave solver's kernels. Each call queues work on the stream and returns.
+namespace kiln::wave::gpu {
+
+/// Loads the step kernel that these settings need, and returns how many of its blocks run at once.
+int prepare_step(int radius, bool sponge, int multiprocessors);
+
+void launch_step(const Step& step, NodeRange planes, int resident_blocks, cudaStream_t stream);
+
+/// Loads the kernels for points now, and not inside the first step.
+void prepare_points();
+
+void launch_inject(const Injection& injection, const float* amplitudes, float* pressure,
+                   cudaStream_t stream);
+
+void launch_sample(const GridPoint* points, std::int64_t count, const float* pressure,
+                   const Layout& layout, float* samples, cudaStream_t stream);
+
+void launch_fill_courant(const GridModel& model, const PerAxis<int>& nodes, const Layout& layout,
+                         float* courant_squared, cudaStream_t stream);
+
+void launch_accumulate(const SnapshotGrid& grid, float weight, const float* pressure,
+                       const Layout& layout, float* snapshot, cudaStream_t stream);
+
+}  // namespace kiln::wave::gpu

@@ -1,0 +1,214 @@
+#include "host/core/setting.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <system_error>
+
+#include "host/core/config_tree.hpp"
+#include "host/core/error.hpp"
+#include "host/core/text.hpp"
+
+namespace kiln {
+namespace {
+
+using Place = Setting::Place;
+
+/// Nodes that --set made, and defaults, have no source.
+bool from_file(const toml::node& node) { return node.source().path != nullptr; }
+
+std::string locate(Place& place) {
+  const toml::node* node = place.find();
+  if (node == nullptr) return locate(*place.parent);
+  if (!from_file(*node)) return "";
+  if (!place.parent) return *node->source().path + ": ";
+  return fmt::format("{}:{}: ", *node->source().path, node->source().begin.line);
+}
+
+template <class T>
+T record(Place& place, T value) {
+  place.tree->readings[place.node] = value;
+  return value;
+}
+
+template <class T>
+void fill(Place& place, T value) {
+  if (place.find() == nullptr) place.parent->make_table().insert(place.name, std::move(value));
+}
+
+template <class T>
+toml::array make_list(const std::vector<T>& values) {
+  toml::array list;
+  list.insert(list.end(), values.begin(), values.end());
+  return list;
+}
+
+template <class T>
+auto* node_as(Place& place) {
+  toml::node* node = place.find();
+  return node != nullptr ? node->as<T>() : nullptr;
+}
+
+}  // namespace
+
+toml::node* Place::find() {
+  if (node == nullptr) {
+    if (toml::table* table = node_as<toml::table>(*parent)) node = table->get(name);
+  }
+  return node;
+}
+
+toml::table& Place::make_table() {
+  fill(*this, toml::table{});
+  return *find()->as_table();
+}
+
+bool Setting::given() const { return place_->find() != nullptr; }
+bool Setting::is_table() const { return node_as<toml::table>(*place_) != nullptr; }
+bool Setting::is_list() const { return node_as<toml::array>(*place_) != nullptr; }
+bool Setting::is_text() const { return node_as<std::string>(*place_) != nullptr; }
+
+Setting Setting::operator[](std::string_view key) const {
+  if (given() && !is_table()) refuse("must be a table of keys, such as {}", key);
+  if (given()) record(*place_, std::monostate{});
+  return Setting(std::make_shared<Place>(Place{place_->tree, place_, std::string(key)}));
+}
+
+const Setting& Setting::keys(const std::vector<std::string>& known) const {
+  if (!given()) return *this;
+  if (!is_table()) refuse("must be a table, with keys from: {}", join(known, ", "));
+  for (const auto& [name, value] : *place_->node->as_table()) {
+    if (std::ranges::find(known, name.str()) != known.end()) continue;
+    const Setting unknown = (*this)[name.str()];
+    kiln::refuse("{}unknown key {}; the nearest is {}. Keys here: {}", locate(*unknown.place_),
+                 unknown.key(), (*this)[nearest_word(name.str(), known)].key(), join(known, ", "));
+  }
+  return *this;
+}
+
+std::vector<Setting> Setting::items() const {
+  if (!is_list()) refuse("must be a list");
+  record(*place_, std::monostate{});
+  std::vector<Setting> items;
+  for (toml::node& item : *place_->node->as_array()) {
+    items.emplace_back(std::make_shared<Place>(
+        Place{place_->tree, place_, fmt::format("[{}]", items.size()), &item}));
+  }
+  return items;
+}
+
+std::vector<Setting> Setting::items(std::size_t count) const {
+  if (!is_list() || place_->node->as_array()->size() != count) {
+    refuse("must be a list of {}", format_count(static_cast<std::int64_t>(count), "value"));
+  }
+  return items();
+}
+
+const Setting& Setting::otherwise(double value) const {
+  fill(*place_, value);
+  return *this;
+}
+const Setting& Setting::otherwise(std::int64_t value) const {
+  fill(*place_, value);
+  return *this;
+}
+const Setting& Setting::otherwise(bool value) const {
+  fill(*place_, value);
+  return *this;
+}
+const Setting& Setting::otherwise(const std::string& value) const {
+  fill(*place_, value);
+  return *this;
+}
+const Setting& Setting::otherwise(const std::vector<double>& values) const {
+  fill(*place_, make_list(values));
+  return *this;
+}
+const Setting& Setting::otherwise(const std::vector<std::string>& values) const {
+  fill(*place_, make_list(values));
+  return *this;
+}
+
+double Setting::number() const {
+  if (const auto* whole = node_as<std::int64_t>(*place_)) {
+    return record(*place_, static_cast<double>(whole->get()));
+  }
+  const auto* real = node_as<double>(*place_);
+  if (real == nullptr || !std::isfinite(real->get())) refuse("must be a finite number");
+  return record(*place_, real->get());
+}
+
+double Setting::positive() const {
+  if (!given() || number() <= 0) refuse("must be a number above 0");
+  return number();
+}
+
+std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
+  const bool is_number = given() && place_->node->is_number();
+  const auto value = is_number ? place_->node->value<std::int64_t>() : std::nullopt;
+  if (value && *value >= least && *value <= most) return record(*place_, *value);
+  if (most == std::numeric_limits<std::int64_t>::max()) {
+    refuse("must be a whole number, {} or more", least);
+  }
+  refuse("must be a whole number from {} to {}", least, most);
+}
+
+bool Setting::flag() const {
+  const auto* value = node_as<bool>(*place_);
+  if (value == nullptr) refuse("must be true or false");
+  return record(*place_, value->get());
+}
+
+std::string Setting::text() const {
+  if (!is_text()) refuse("must be text in quotes");
+  return record(*place_, node_as<std::string>(*place_)->get());
+}
+
+std::string Setting::choice(const std::vector<std::string>& words) const {
+  const auto word = is_text() ? std::ranges::find(words, lower_case(text())) : words.end();
+  if (word == words.end()) refuse("must be one of \"{}\"", join(words, "\", \""));
+  return record(*place_, *word);
+}
+
+Path Setting::path() const {
+  const Path written = text();
+  if (written.empty()) refuse("must name a file");
+  std::error_code error;
+  const Path base = from_file(*place_->node) ? place_->tree->folder : std::filesystem::current_path();
+  const Path full = base / written;
+  // The last part is kept as written, since a link's own extension tells the format.
+  const Path path = std::filesystem::weakly_canonical(full.parent_path(), error) / full.filename();
+  if (error) refuse("{}", error.message());
+  return record(*place_, path.string());
+}
+
+Path Setting::input_file() const {
+  Path file = path();
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(file, error)) {
+    refuse("cannot read {}: {}", file.string(), error ? error.message() : "it is not a file");
+  }
+  auto& inputs = place_->tree->input_files;
+  if (std::ranges::find(inputs, file) == inputs.end()) inputs.push_back(file);
+  return file;
+}
+
+Path Setting::side_file() const {
+  Path file = path();
+  auto& side_files = place_->tree->side_files;
+  if (std::ranges::find(side_files, file) == side_files.end()) side_files.push_back(file);
+  return file;
+}
+
+std::string Setting::key() const {
+  if (!place_->parent) return "";
+  const std::string above = Setting(place_->parent).key();
+  const bool dotted = !above.empty() && !place_->name.starts_with('[');
+  return above + (dotted ? "." : "") + place_->name;
+}
+
+void Setting::throw_refusal(const std::string& reason) const {
+  if (!given()) kiln::refuse("{}{} is missing: {}", locate(*place_), key(), reason);
+  kiln::refuse("{}{} = {}: {}", locate(*place_), key(), brief(*place_->node), reason);
+}
+
+}  // namespace kiln

@@ -1,0 +1,67 @@
+#include "host/io/array.hpp"
+
+#include "host/core/error.hpp"
+#include "host/core/machine.hpp"
+#include "host/core/text.hpp"
+#include "host/io/array_format.hpp"
+
+namespace kiln {
+namespace {
+
+std::unique_ptr<ArrayFormat> open_format(const Setting& input) {
+  const Path path = file_setting(input).input_file();
+  if (is_npy(path)) return open_npy(path);
+  if (is_hdf5(path)) return open_hdf5(path, input);
+  if (input.is_table() && input["shape"].given()) return open_raw(path, input);
+  input.refuse(
+      "{} is not a whole HDF5, netCDF-4, MATLAB v7.3 or .npy file. If it is raw binary, write "
+      "{{ file = ..., shape = [...], dtype = \"<f4\", axes = ... }}",
+      path.string());
+}
+
+}  // namespace
+
+Setting file_setting(const Setting& input) { return input.is_table() ? input["file"] : input; }
+
+bool describes_itself(const Path& path) { return is_npy(path) || is_hdf5(path); }
+
+ArrayInput::ArrayInput(const Setting& input) : format_(open_format(input)) {
+  if (unchecked_count(shape()) == 0) input.refuse("the array is empty: {}", format_shape(shape()));
+}
+
+ArrayInput::~ArrayInput() = default;
+
+std::vector<std::string> ArrayInput::keys(std::vector<std::string> own) {
+  own.insert(own.begin(), {"file", "dataset", "shape", "dtype"});
+  return own;
+}
+
+const Shape& ArrayInput::shape() const { return format_->shape; }
+
+Shape ArrayInput::strides() const {
+  Shape strides(shape().size());
+  std::int64_t stride = 1;
+  for (std::size_t i = 0; i < strides.size(); ++i) {
+    const std::size_t axis = format_->column_major ? i : strides.size() - 1 - i;
+    strides[axis] = stride;
+    stride *= shape()[axis];
+  }
+  return strides;
+}
+
+std::string ArrayInput::axis_names() const { return format_->axis_names; }
+
+bool ArrayInput::is_raw() const { return format_->raw; }
+
+template <class T>
+LargeVector<T> ArrayInput::read() const {
+  require_memory("host", unchecked_count(shape()) * sizeof(T), available_memory());
+  LargeVector<T> values(element_count(shape()));
+  format_->read(element_type<T>(), values.data());
+  return values;
+}
+
+template LargeVector<float> ArrayInput::read() const;
+template LargeVector<double> ArrayInput::read() const;
+
+}  // namespace kiln

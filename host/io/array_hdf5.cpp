@@ -1,0 +1,104 @@
+// Arrays in HDF5 files, which netCDF-4 and MATLAB v7.3 files are too.
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "host/core/error.hpp"
+#include "host/core/text.hpp"
+#include "host/io/array_format.hpp"
+#include "host/io/labelled.hpp"
+
+namespace kiln {
+namespace {
+
+/// The numeric datasets that are not axes, scalars or MATLAB's own records.
+std::vector<std::string> candidates(const hdf5::File& file) {
+  auto paths = file.datasets();
+  std::erase_if(paths, [&](const std::string& path) {
+    const hdf5::Dataset dataset = file.dataset(path);
+    return path.starts_with("/#") || !dataset.is_numeric() || dataset.shape().empty() || is_axis(dataset);
+  });
+  return paths;
+}
+
+hdf5::Dataset choose_dataset(const hdf5::File& file, const Setting& input) {
+  if (input.is_table() && input["dataset"].given()) {
+    const std::string path = input["dataset"].text();
+    if (!file.contains(path)) {
+      input["dataset"].refuse("the file has no such dataset. It has: {}", join(candidates(file), ", "));
+    }
+    return file.dataset(path);
+  }
+  const auto paths = candidates(file);
+  if (paths.empty()) input.refuse("the file holds no array of numbers");
+  if (paths.size() > 1) {
+    input.refuse("the file has several arrays, so choose one with dataset = ...: {}", join(paths, ", "));
+  }
+  return file.dataset(paths[0]);
+}
+
+class Hdf5Array final : public ArrayFormat {
+ public:
+  Hdf5Array(const Path& path, const Setting& input)
+      : path_(path), file_(hdf5::File::open(path)), dataset_(choose_dataset(file_, input)) {
+    if (!dataset_.is_numeric()) input.refuse("the dataset does not hold real numbers");
+    shape = dataset_.shape();
+    for (const std::string& axis : axes_of(dataset_)) {
+      axis_names += lower_case(Path(axis).filename().string());
+    }
+  }
+
+  void read(ElementType type, void* values) const override {
+    try {
+      dataset_.read(Box::whole(shape), hdf5::library_type(type), values);
+      if (type == ElementType::float32) {
+        unpack(static_cast<float*>(values));
+      } else {
+        unpack(static_cast<double*>(values));
+      }
+    } catch (const std::runtime_error& error) {
+      refuse("cannot read {}: {}", path_.string(), error.what());
+    }
+  }
+
+ private:
+  /// Applies netCDF's conventions for missing and packed values.
+  template <class T>
+  void unpack(T* values) const {
+    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    const auto attribute = [&](const char* name, double otherwise) {
+      return dataset_.has(name) ? dataset_.number(name) : otherwise;
+    };
+    const auto missing = static_cast<T>(attribute("_FillValue", nan));
+    const double scale = attribute("scale_factor", 1);
+    const double offset = attribute("add_offset", 0);
+    if (std::isnan(missing) && scale == 1 && offset == 0) return;
+    for (T& value : std::span(values, element_count(shape))) {
+      value = static_cast<T>(value == missing ? nan : value * scale + offset);
+    }
+  }
+
+  Path path_;
+  hdf5::File file_;
+  hdf5::Dataset dataset_;
+};
+
+}  // namespace
+
+bool is_hdf5(const Path& path) {
+  const auto lock = hdf5::lock_library();
+  return H5Fis_hdf5(path.c_str()) > 0;
+}
+
+std::unique_ptr<ArrayFormat> open_hdf5(const Path& path, const Setting& input) {
+  try {
+    return std::make_unique<Hdf5Array>(path, input);
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    refuse("cannot read {}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/core/files.hpp"
+
+struct segy_file_handle;
+
+// SEG-Y revision 1, through segyio.
+namespace kiln::segy {
+
+using Handle = std::unique_ptr<segy_file_handle, int (*)(segy_file_handle*)>;
+
+inline constexpr std::int64_t max_samples = 65535;
+inline constexpr std::int64_t max_interval_microseconds = 32767;
+inline constexpr std::int64_t max_traces = 2147483647;
+inline constexpr double max_coordinate = 2147483647;
+
+bool has_segy_extension(const Path& path);
+
+/// Where a trace of a stacked volume lies, by each of the conventions.
+struct Column {
+  int inline_number;
+  int crossline_number;
+  double x;  ///< Of the common midpoint.
+  double y;
+};
+
+/// Reads either byte order, and IBM floats, IEEE floats and integers.
+class Reader {
+ public:
+  explicit Reader(Path path);
+
+  std::int64_t traces() const { return traces_; }
+  std::int64_t samples() const { return samples_; }
+  Column column(std::int64_t trace) const;
+  void read(std::int64_t trace, std::span<float> values) const;
+
+ private:
+  void check(int status) const;
+
+  Path path_;
+  Handle file_;
+  int format_ = 0;
+  int samples_ = 0;
+  int traces_ = 0;
+  int trace_bytes_ = 0;
+  long first_trace_ = 0;
+};
+
+struct TraceGeometry {
+  std::int64_t shot;      ///< From 0.
+  std::int64_t receiver;  ///< From 0.
+  std::array<double, 3> source;  ///< x, y and depth, in metres.
+  std::array<double, 3> group;
+};
+
+/// Writes shot gathers as big-endian IEEE floats.
+class Writer {
+ public:
+  struct Layout {
+    std::int64_t samples;
+    std::int64_t interval_microseconds;
+    std::int64_t traces_per_shot;
+    /// Of any position, which sets how finely they are stored.
+    double largest_coordinate;
+    double largest_depth;
+  };
+
+  Writer(Path path, const Layout& layout, const std::vector<std::string>& description);
+
+  /// A trace of NaN is written as a dead trace of zeros.
+  void append(const TraceGeometry& geometry, std::span<const float> values);
+  void close();
+
+ private:
+  void check(int status) const;
+
+  Path path_;
+  Handle file_;
+  Layout layout_;
+  int traces_ = 0;
+};
+
+}  // namespace kiln::segy

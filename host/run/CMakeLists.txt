@@ -1,0 +1,10 @@
+kiln_layer(host/run
+  SOURCES backend.cpp batch.cpp destination.cpp host_memory.cpp job.cpp merge.cpp part.cpp ranks.cpp
+          record.cpp report.cpp run.cpp shard.cpp signals.cpp sink.cpp
+  USES kiln_host_io kiln_cuda_runtime)
+
+if(KILN_MPI)
+  target_sources(kiln_host_run PRIVATE ranks_mpi.cpp)
+  target_link_libraries(kiln_host_run PRIVATE MPI::MPI_C)
+  target_compile_definitions(kiln_host_run PRIVATE KILN_WITH_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()

@@ -1,0 +1,156 @@
+#include "host/run/batch.hpp"
+
+#include <algorithm>
+
+#include "host/core/log.hpp"
+#include "host/core/progress.hpp"
+
+namespace kiln {
+namespace {
+
+/// The longest that a signal or the progress line waits for the engine.
+constexpr double slice_seconds = 0.25;
+
+/// What must be the same for a checkpoint to go on to the same bits.
+struct CheckpointHeader {
+  std::string version;
+  std::string backend;
+  Shard shard;
+  Identity identity;
+
+  explicit CheckpointHeader(const RunRecord& record)
+      : version(record.version), backend(record.backend), shard(record.shard), identity(record.identity) {}
+
+  void save(Archive& archive) { archive(version, backend, shard, identity); }
+
+  void require_same(Archive& archive) const {
+    CheckpointHeader theirs = *this;
+    archive(theirs.version);
+    if (theirs.version != version) refuse("it is from Kiln {}", theirs.version);
+    archive(theirs.backend, theirs.shard, theirs.identity);
+    if (const auto difference = identity.difference(theirs.identity)) refuse("{}", *difference);
+    if (theirs.shard != shard) refuse("it is of {}", theirs.shard.description());
+    if (theirs.backend != backend) refuse("it needs --backend {}", theirs.backend);
+  }
+};
+
+}  // namespace
+
+Batch::Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record)
+    : job_(job),
+      plan_(plan),
+      destination_(destination),
+      record_(record),
+      first_item_(record.shard.first_item(plan.items)),
+      end_item_(record.shard.end_item(plan.items)),
+      item_(first_item_),
+      preparation_(job.prepare()),
+      prepared_(!preparation_),
+      part_(destination.new_part(), plan),
+      sink_(plan, part_) {
+  if (std::filesystem::exists(destination.checkpoint_file())) restore();
+  destination_.keep_parts(closed_paths(), part_.path());
+}
+
+Part* Batch::run(double checkpoint_seconds, const std::function<bool()>& stop) {
+  ProgressLine progress(plan_.work_unit, plan_.item_work * static_cast<double>(end_item_ - first_item_),
+                        plan_.item_work * items_done());
+  for (Stopwatch since_checkpoint; item_ < end_item_;) {
+    if (stop()) {
+      save();
+      return nullptr;
+    }
+    if (since_checkpoint.seconds() >= checkpoint_seconds) {
+      save();
+      since_checkpoint.restart();
+    }
+    advance(std::min(slice_seconds, checkpoint_seconds));
+    progress.update(plan_.item_work * items_done());
+  }
+  sink_.write_totals();
+  for (const Path& closed : closed_paths()) part_.absorb_part(closed);
+  record_.failures = sink_.failures();
+  record_.wall_seconds += since_timed_.seconds();
+  return &part_;
+}
+
+void Batch::advance(double seconds) {
+  if (prepared_ && !task_) task_ = take_next_task();
+  const Progress progress = (prepared_ ? task_ : preparation_)->advance(sink_, seconds);
+  record_.compute_seconds += progress.compute_seconds;
+  fraction_ = progress.fraction;
+  if (fraction_ < 1) return;
+  fraction_ = 0;
+  task_.reset();
+  if (std::exchange(prepared_, true)) ++item_;
+}
+
+std::unique_ptr<Task> Batch::take_next_task() {
+  const std::int64_t end = std::min(end_item_, item_ + 1 + plan_.read_ahead);
+  for (std::int64_t item = item_ + std::ssize(loading_); item < end; ++item) {
+    loading_.push_back(std::async(std::launch::async, [this, item] { return job_.load(item); }));
+  }
+  auto task = loading_.front().get();
+  loading_.pop_front();
+  return task;
+}
+
+double Batch::items_done() const { return static_cast<double>(item_ - first_item_) + (prepared_ ? fraction_ : 0); }
+
+std::vector<Path> Batch::closed_paths() const {
+  std::vector<Path> paths(closed_.size());
+  std::ranges::transform(closed_, paths.begin(), [&](const ClosedPart& part) { return destination_.folder() / part.name; });
+  return paths;
+}
+
+void Batch::state(Archive& archive) {
+  bool inside_item = task_ != nullptr;
+  archive(closed_, item_, fraction_, prepared_, inside_item, record_.compute_seconds, record_.wall_seconds, sink_);
+  if (preparation_) archive(*preparation_);
+  if (inside_item && !task_) task_ = take_next_task();
+  if (inside_item) archive(*task_);
+}
+
+void Batch::save() {
+  sink_.flush();
+  if (!part_.empty()) {
+    part_.write_journal();
+    part_.close();
+    sync_to_disk(part_.path());
+    closed_.push_back({part_.path().filename().string(), record_file(part_.path()).checksum});
+    part_ = Part(destination_.new_part(), plan_);
+  }
+  record_.wall_seconds += since_timed_.seconds();
+  since_timed_.restart();
+
+  const Path unfinished = destination_.checkpoint_file().concat(".new");
+  {
+    Archive archive(unfinished, Archive::Mode::save);
+    CheckpointHeader(record_).save(archive);
+    state(archive);
+    archive.seal();
+  }
+  publish(unfinished, destination_.checkpoint_file());
+  destination_.keep_parts(closed_paths(), part_.path());
+}
+
+void Batch::restore() {
+  const double set_up_seconds = record_.wall_seconds;
+  try {
+    Archive archive(destination_.checkpoint_file(), Archive::Mode::restore);
+    CheckpointHeader(record_).require_same(archive);
+    state(archive);
+    for (const ClosedPart& part : closed_) {
+      const Path path = destination_.folder() / part.name;
+      if (record_file(path).checksum != part.checksum) refuse("{} is damaged: its checksum does not match", path.string());
+    }
+  } catch (const InputError& error) {
+    refuse("cannot resume from the checkpoint {}: {}. To start over, delete that folder",
+           destination_.folder().string(), error.what());
+  }
+  record_.wall_seconds += set_up_seconds;
+  log::note(fmt::format("resuming at {} {}, with {:.1f}% done", plan_.item_name, item_,
+                        100 * items_done() / static_cast<double>(end_item_ - first_item_)));
+}
+
+}  // namespace kiln

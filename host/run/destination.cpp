@@ -1,0 +1,184 @@
+#include "host/run/destination.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "host/core/error.hpp"
+#include "host/core/log.hpp"
+
+namespace kiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* lock_name = "lock";
+/// Exists while files are being renamed, so that a rerun knows the side files for its own.
+constexpr const char* publishing_name = "publishing";
+
+std::vector<Path> entries(const Path& folder, std::string_view prefix) {
+  std::vector<Path> found;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().filename().string().starts_with(prefix)) found.push_back(entry.path());
+  }
+  return found;
+}
+
+/// Follows links, so that renaming replaces the file and not the link.
+Path resolve(const Path& name) {
+  std::error_code error;
+  Path path = fs::weakly_canonical(fs::absolute(name), error);
+  if (error) refuse("cannot write {}: {}", name.string(), error.message());
+  return path;
+}
+
+void check_writable(const Path& path, const std::vector<Path>& inputs) {
+  if (!fs::is_directory(path.parent_path())) {
+    refuse("cannot write {}: there is no folder {}", path.string(), path.parent_path().string());
+  }
+  if (!fs::exists(path)) return;
+  if (!fs::is_regular_file(path)) refuse("cannot write {}: it is not a regular file", path.string());
+  for (const Path& input : inputs) {
+    std::error_code absent;
+    if (fs::equivalent(path, input, absent)) {
+      refuse("{} is an input of this job, and inputs are never replaced", path.string());
+    }
+  }
+}
+
+}  // namespace
+
+Destination::Destination(const Path& result, const std::vector<Path>& side_files,
+                         const std::vector<Path>& inputs, bool overwrite)
+    : result_(resolve(result)), folder_(result_.string() + ".checkpoint"), overwrite_(overwrite) {
+  check_writable(result_, inputs);
+  for (const Path& name : side_files) {
+    side_files_.push_back(resolve(name));
+    check_writable(side_files_.back(), inputs);
+    if (side_files_.back() == result_) refuse("{} is named as both the result and a side file", name.string());
+  }
+}
+
+Destination::~Destination() {
+  try {
+    if (lock_) clean_up();
+  } catch (const std::exception& error) {
+    log::note(error.what());
+  }
+}
+
+void Destination::clean_up() {
+  for (const Path& part : unkept_parts_) fs::remove(part);
+  for (const Path& side_file : side_files_) fs::remove(unfinished(side_file));
+  fs::remove(checkpoint_file().concat(".new"));
+  if (published_) {
+    // The state goes first: being killed here must not leave a checkpoint without its parts.
+    for (const char* prefix : {"state", "part.", "rank.", publishing_name}) {
+      for (const Path& entry : entries(folder_, prefix)) fs::remove_all(entry);
+    }
+  }
+  fs::remove(folder_ / lock_name);
+  lock_.reset();
+  std::error_code not_empty;
+  fs::remove(folder_, not_empty);
+}
+
+std::optional<RunRecord> Destination::find_finished(const Identity& identity, const Shard& shard) const {
+  if (overwrite_ || !fs::exists(result_)) return std::nullopt;
+  std::optional<RunRecord> record;
+  std::optional<std::string> obstacle;
+  try {
+    record = read_record(result_);
+    obstacle = identity.difference(record->identity);
+    if (!obstacle && record->shard != shard) obstacle = "it holds " + record->shard.description();
+  } catch (const InputError&) {
+    obstacle = "it is not a Kiln result";
+  }
+  for (const Path& side_file : side_files_) {
+    if (!obstacle && !fs::exists(side_file)) obstacle = fmt::format("its side file {} is gone", side_file.string());
+  }
+  if (!obstacle) return record;
+  const bool of_a_rank = result_.parent_path().extension() == ".checkpoint";
+  refuse("{} exists, and {}. {}", result_.string(), *obstacle,
+         of_a_rank ? "To start over, delete " + result_.parent_path().string()
+                   : "Pass --overwrite to replace it, or -o to write elsewhere");
+}
+
+void Destination::refuse_existing_side_files() const {
+  if (overwrite_ || fs::exists(folder_ / publishing_name)) return;
+  for (const Path& side_file : side_files_) {
+    if (fs::exists(side_file)) refuse("{} exists. Pass --overwrite to replace it", side_file.string());
+  }
+}
+
+void Destination::lock() {
+  if (access(result_.parent_path().c_str(), W_OK) != 0) {
+    refuse("cannot write {}: {}", result_.string(), std::generic_category().message(errno));
+  }
+  fs::create_directory(folder_);
+  lock_.emplace(folder_ / lock_name, SystemFile::Mode::write);
+  if (!lock_->try_lock()) {
+    lock_.reset();
+    refuse("another process is writing {}", result_.string());
+  }
+}
+
+std::optional<RunRecord> Destination::claim(const Identity& identity, const Shard& shard) {
+  // A finished result needs no lock, unless its run was killed before it could tidy up.
+  auto finished = find_finished(identity, shard);
+  if (finished && !fs::exists(folder_ / publishing_name)) return finished;
+  lock();
+  finished = find_finished(identity, shard);
+  published_ = finished.has_value();
+  if (!finished) refuse_existing_side_files();
+  return finished;
+}
+
+Path Destination::rank_file(const Shard& shard) const { return folder_ / fmt::format("rank.{}.h5", shard.label()); }
+
+void Destination::require_ranks(std::int64_t count) const {
+  std::string other = count > 0 && fs::exists(checkpoint_file()) ? "one process" : "";
+  for (const Path& entry : entries(folder_, "rank.")) {
+    const std::string name = entry.filename().string();
+    const auto digits = name.find("-of-") + 4;
+    const std::string theirs = name.substr(digits, name.find('.', digits) - digits);
+    if (theirs != std::to_string(count)) other = theirs + " ranks";
+  }
+  if (other.empty()) return;
+  refuse("{} holds a checkpoint of {}. Resume it with {}, or delete it to start over", folder_.string(), other, other);
+}
+
+// Random names keep two writers apart even where the file system has no locks.
+Path Destination::new_part() {
+  std::random_device random;
+  return unkept_parts_.emplace_back(folder_ / fmt::format("part.{:08x}{:08x}.h5", random(), random()));
+}
+
+void Destination::keep_parts(const std::vector<Path>& parts, const Path& open_part) {
+  unkept_parts_ = {open_part};
+  for (const Path& entry : entries(folder_, "part.")) {
+    if (entry != open_part && std::ranges::find(parts, entry) == parts.end()) fs::remove(entry);
+  }
+}
+
+Path Destination::unfinished(const Path& side_file) const {
+  return resolve(side_file).concat(fmt::format(".{:08x}.partial", fs::hash_value(result_) & 0xffffffff));
+}
+
+void Destination::publish(const Path& finished) {
+  refuse_existing_side_files();
+  sync_to_disk(finished);
+  for (const Path& side_file : side_files_) sync_to_disk(unfinished(side_file));
+  const SystemFile marker(folder_ / publishing_name, SystemFile::Mode::write);
+  // An old result must never stand beside new side files.
+  if (overwrite_ && !side_files_.empty()) fs::remove(result_);
+  for (const Path& side_file : side_files_) kiln::publish(unfinished(side_file), side_file);
+  kiln::publish(finished, result_);
+  published_ = true;
+}
+
+}  // namespace kiln

@@ -1,0 +1,120 @@
+#include "host/run/record.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "host/core/config.hpp"
+#include "host/io/labelled.hpp"
+
+namespace kiln {
+namespace {
+
+template <class Row, class T>
+std::vector<T> column(const std::vector<Row>& rows, T Row::* field) {
+  std::vector<T> values(rows.size());
+  std::ranges::transform(rows, values.begin(), field);
+  return values;
+}
+
+void write_attributes(const hdf5::File& file, const RunRecord& record) {
+  file.set("tool", record.identity.tool);
+  file.set("kiln_version", record.version);
+  file.set("format_version", format_version);
+  file.set("backend", record.backend);
+  file.set("device", record.device);
+  file.set("command", record.command);
+  file.set("created", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
+  file.set("compute_seconds", record.compute_seconds);
+  file.set("wall_seconds", record.wall_seconds);
+  file.set("exit_status", std::int64_t{static_cast<int>(record.status)});
+  if (const char* job = std::getenv("SLURM_JOB_ID")) file.set("slurm_job_id", std::string(job));
+  if (!record.shard.whole()) {
+    file.group("/shard").set("index", record.shard.index);
+    file.group("/shard").set("count", record.shard.count);
+  }
+}
+
+RunRecord read_record(const hdf5::File& file) {
+  RunRecord record{.identity = {file.text("tool"), file.dataset("/config").read_text().at(0)},
+                   .version = file.text("kiln_version"),
+                   .backend = file.text("backend"),
+                   .device = file.text("device"),
+                   .command = file.text("command"),
+                   .compute_seconds = file.number("compute_seconds"),
+                   .wall_seconds = file.number("wall_seconds"),
+                   .status = static_cast<ExitStatus>(file.integer("exit_status"))};
+  if (file.contains("/shard")) {
+    record.shard = {file.group("/shard").integer("index"), file.group("/shard").integer("count")};
+  }
+  const auto paths = file.dataset("/provenance/path").read_text();
+  const auto sizes = file.dataset("/provenance/size").read<std::int64_t>();
+  const auto checksums = file.dataset("/provenance/checksum").read_text();
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    record.identity.inputs.push_back({paths[i], sizes.at(i), checksums.at(i)});
+  }
+  if (file.contains("/failures")) {
+    const auto items = file.dataset("/failures/item").read<std::int64_t>();
+    const auto reasons = file.dataset("/failures/reason").read_text();
+    for (std::size_t i = 0; i < items.size(); ++i) record.failures.push_back({items[i], reasons.at(i)});
+  }
+  return record;
+}
+
+}  // namespace
+
+std::optional<std::string> Identity::difference(const Identity& theirs) const {
+  if (theirs.tool != tool) return fmt::format("it is from {}", theirs.tool);
+  if (auto key = config_difference(theirs.config, config)) return "its config differs: " + *key;
+  for (const FileRecord& input : inputs) {
+    if (std::ranges::find(theirs.inputs, input) == theirs.inputs.end()) {
+      return fmt::format("its input {} had other contents", input.path);
+    }
+  }
+  if (theirs.inputs.size() != inputs.size()) return "it had more input files";
+  return std::nullopt;
+}
+
+void Identity::state(Archive& archive) {
+  std::size_t count = inputs.size();
+  archive(tool, config, count);
+  inputs.resize(count);
+  for (FileRecord& input : inputs) archive(input.path, input.size, input.checksum);
+}
+
+void write_record(const hdf5::File& file, const RunRecord& record) {
+  for (const char* path : {"/config", "/provenance", "/failures"}) {
+    if (file.contains(path)) file.remove(path);
+  }
+  write_attributes(file, record);
+  write_array(file, "/config", {}, std::vector{record.identity.config});
+
+  const auto& inputs = record.identity.inputs;
+  create_axis(file, {"/provenance/input", std::ssize(inputs)});
+  write_array(file, "/provenance/path", {"/provenance/input"}, column(inputs, &FileRecord::path));
+  write_array(file, "/provenance/size", {"/provenance/input"}, column(inputs, &FileRecord::size));
+  write_array(file, "/provenance/checksum", {"/provenance/input"}, column(inputs, &FileRecord::checksum));
+  file.dataset("/provenance/size").set("units", std::string("bytes"));
+
+  if (record.failures.empty()) return;
+  create_axis(file, {"/failures/failure", std::ssize(record.failures)});
+  write_array(file, "/failures/item", {"/failures/failure"}, column(record.failures, &Failure::item));
+  write_array(file, "/failures/reason", {"/failures/failure"}, column(record.failures, &Failure::reason));
+}
+
+RunRecord read_record(const Path& path) {
+  const auto file = hdf5::File::open(path);
+  try {
+    if (!file.has("kiln_version")) fail("it has no kiln_version attribute");
+    if (const auto version = file.integer("format_version"); version > format_version) {
+      fail("its format version, {}, needs a newer Kiln", version);
+    }
+    return read_record(file);
+  } catch (const std::runtime_error& error) {
+    refuse("{} is not a Kiln result that can be read: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace kiln

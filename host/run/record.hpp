@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/core/archive.hpp"
+#include "host/core/checksum.hpp"
+#include "host/core/error.hpp"
+#include "host/io/hdf5.hpp"
+#include "host/run/shard.hpp"
+
+// What a result says of the run that made it.
+namespace kiln {
+
+inline constexpr std::int64_t format_version = 1;
+
+/// All that decides a job's arrays. Results, checkpoints and shards belong together if it is equal.
+struct Identity {
+  std::string tool;
+  std::string config;  ///< Resolved.
+  std::vector<FileRecord> inputs;
+
+  /// How `theirs` differs from this, in words, if it does.
+  std::optional<std::string> difference(const Identity& theirs) const;
+  void state(Archive& archive);
+};
+
+struct Failure {
+  std::int64_t item = 0;
+  std::string reason;
+
+  void state(Archive& archive) { archive(item, reason); }
+};
+
+struct RunRecord {
+  Identity identity;
+  Shard shard;
+  std::string version = KILN_VERSION;
+  std::string backend;
+  std::string device;
+  std::string command;
+  double compute_seconds = 0;
+  double wall_seconds = 0;
+  std::vector<Failure> failures;
+  ExitStatus status = ExitStatus::done;
+};
+
+/// Writes the root attributes, /config, /provenance and /failures, in place of any earlier ones.
+void write_record(const hdf5::File& file, const RunRecord& record);
+
+/// Refuses a file that is not a Kiln result.
+RunRecord read_record(const Path& path);
+
+}  // namespace kiln

@@ -1,0 +1,170 @@
+#include "host/run/run.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "host/core/config.hpp"
+#include "host/core/log.hpp"
+#include "host/core/machine.hpp"
+#include "host/core/parallel.hpp"
+#include "host/core/stopwatch.hpp"
+#include "host/core/text.hpp"
+#include "host/run/batch.hpp"
+#include "host/run/merge.hpp"
+#include "host/run/ranks.hpp"
+#include "host/run/report.hpp"
+#include "host/run/signals.hpp"
+
+namespace kiln {
+namespace {
+
+Config read_config(const RunOptions& options) {
+  constexpr std::int64_t largest = 64 << 20;
+  if (SystemFile(options.config, SystemFile::Mode::read).size() > largest) {
+    refuse("{} is over 64 MiB, which is too large for a config", options.config.string());
+  }
+  Config config(read_text(options.config), options.config);
+  for (const std::string& key : options.unsets) config.unset(key);
+  for (const std::string& assignment : options.sets) config.set(assignment);
+  return config;
+}
+
+Path output_name(const RunOptions& options) {
+  if (!options.output.empty()) return options.output;
+  const std::string label = options.shard.whole() ? "" : "." + options.shard.label();
+  return options.config.stem().concat(label + ".h5");
+}
+
+std::vector<FileRecord> record_files(const std::vector<Path>& paths) {
+  std::vector<FileRecord> records(paths.size());
+  parallel_for(std::ssize(paths), 1, [&](std::int64_t i, std::int64_t) { records[i] = record_file(paths[i]); });
+  return records;
+}
+
+/// One process's way through a job, in stages that all ranks go through together.
+class Run {
+ public:
+  Run(const Tool& tool, const RunOptions& options, Ranks& ranks) : tool_(tool), options_(options), ranks_(ranks) {}
+
+  ExitStatus through_all_stages() {
+    Verdict verdict = ranks_.together([&] { return set_up(); });
+    if (!verdict) verdict = ranks_.together([&] { return claim(); });
+    if (!verdict) verdict = ranks_.together([&] { return ranks_.count == 1 ? compute_alone() : compute_as_rank(); });
+    if (!verdict) verdict = ranks_.together([&] { return join_ranks(); });
+    if (verdict == ExitStatus::stopped && ranks_.index == 0) {
+      log::note(fmt::format("stopped; the same command resumes from {}", destination_->folder().string()));
+    }
+    return verdict.value_or(ExitStatus::done);
+  }
+
+ private:
+  Verdict set_up() {
+    // Starting CUDA takes as long as reading a large model, so the two overlap.
+    auto starting = std::async(std::launch::async, choose_backend, options_.backend, options_.device, ranks_.local_index);
+    const Config config = read_config(options_);
+    job_ = tool_.read_job(config.root());
+    finish_ = tool_.read_finish(config.root());
+    config.refuse_unread();
+
+    std::vector<Path> inputs = config.input_files();
+    inputs.push_back(options_.config);
+    destination_ = std::make_unique<Destination>(
+        output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{}, inputs, options_.overwrite);
+    record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files())},
+               .shard = options_.shard,
+               .command = options_.command};
+
+    backend_ = starting.get();
+    record_.backend = backend_.name();
+    record_.device = backend_.device();
+    plan_ = job_->plan(backend_);
+    require_memory("host", plan_.host_bytes, available_memory());
+    require_memory("GPU", plan_.gpu_bytes, backend_.free_gpu_bytes);
+    if (!options_.check) return std::nullopt;
+    if (ranks_.index == 0) print_plan();
+    return ExitStatus::done;
+  }
+
+  void print_plan() const {
+    Facts facts = plan_.facts;
+    const Shard& shard = options_.shard;
+    facts.emplace_back("work", fmt::format("{} ({})", format_count(shard.end_item(plan_.items) - shard.first_item(plan_.items), plan_.item_name), shard.description()));
+    facts.emplace_back("runs on", backend_.description());
+    facts.emplace_back("host memory", format_bytes(plan_.host_bytes + static_cast<double>(resident_memory())));
+    facts.emplace_back("GPU memory", format_bytes(job_->plan({.gpu = backend_.gpu.value_or(cuda::Device{})}).gpu_bytes) +
+                                         (backend_.gpu ? "" : " on a GPU"));
+    facts.emplace_back("output", fmt::format("{} ({} of arrays in the whole job)", destination_->result().string(),
+                                             format_bytes(plan_.output_bytes())));
+    print_facts(facts);
+  }
+
+  Verdict claim() {
+    if (!ranks_.all_equal(std::hash<std::string>()(record_.identity.config + destination_->result().string()))) {
+      refuse("the ranks were given different configs or outputs; MPI runs one job on all of them");
+    }
+    if (ranks_.index > 0) return std::nullopt;
+    if (const auto finished = destination_->claim(record_.identity, record_.shard)) {
+      return report_finished(*destination_, *finished);
+    }
+    destination_->require_ranks(ranks_.count > 1 ? ranks_.count : 0);
+    return std::nullopt;
+  }
+
+  /// Runs the record's shard, and returns its summary, or nothing if it was stopped.
+  std::optional<Facts> compute(Destination& destination) {
+    const std::string share = record_.shard.whole() ? "" : record_.shard.description() + " ";
+    log::note(fmt::format("running {}on {}", share, backend_.description()));
+    job_->open(backend_);
+    record_.wall_seconds = since_start_.seconds();
+    Batch batch(*job_, plan_, destination, record_);
+    Part* part = batch.run(options_.checkpoint_seconds, [&] { return stop_signalled() || ranks_.interrupted(); });
+    if (part == nullptr) return std::nullopt;
+    return complete(*part, record_, finish_, destination);
+  }
+
+  Verdict compute_alone() {
+    const auto summary = compute(*destination_);
+    if (!summary) return ExitStatus::stopped;
+    Facts facts = plan_.facts;
+    facts.insert(facts.end(), summary->begin(), summary->end());
+    print_facts(facts);
+    return record_.status;
+  }
+
+  Verdict compute_as_rank() {
+    record_.shard = {ranks_.index, ranks_.count};
+    Destination own(destination_->rank_file(record_.shard), {}, {}, false);
+    if (own.claim(record_.identity, record_.shard) || compute(own)) return std::nullopt;
+    return ExitStatus::stopped;
+  }
+
+  Verdict join_ranks() {
+    if (ranks_.index > 0) return std::nullopt;
+    std::vector<Path> files;
+    for (int rank = 0; rank < ranks_.count; ++rank) files.push_back(destination_->rank_file({rank, ranks_.count}));
+    return ShardSet(files).join(finish_, *destination_, options_.command, plan_.facts);
+  }
+
+  const Tool& tool_;
+  const RunOptions& options_;
+  Ranks& ranks_;
+  Stopwatch since_start_;
+  Backend backend_;
+  std::unique_ptr<Job> job_;
+  Finish finish_;
+  Plan plan_;
+  RunRecord record_;
+  std::unique_ptr<Destination> destination_;
+};
+
+}  // namespace
+
+ExitStatus run(const Tool& tool, const RunOptions& options) {
+  if (!options.check) catch_stop_signals();
+  // Processes that are given their own shards are independent, however they were launched.
+  const auto ranks = options.shard.whole() ? Ranks::start() : std::make_unique<Ranks>();
+  set_thread_count(options.threads.value_or(std::min(usable_cpus(), ranks->cpus.value_or(usable_cpus()))));
+  return Run(tool, options, *ranks).through_all_stages();
+}
+
+}  // namespace kiln

@@ -1,0 +1,17 @@
+kiln_layer(host/wave
+  SOURCES absorber.cpp cpu_engine.cpp cpu_step.cpp dispersion.cpp engine.cpp fourier.cpp gather.cpp grid.cpp
+          model.cpp model_segy.cpp output.cpp points.cpp schedule.cpp segy_export.cpp settings.cpp
+          shot.cpp solver.cpp storage.cpp survey.cpp time_warp.cpp tool.cpp wavefield.cpp wavelet.cpp
+  USES kiln_host_run kiln_cuda_maths
+  PRIVATE Eigen3::Eigen)
+kiln_embed(kiln_host_wave "${PROJECT_SOURCE_DIR}/configs/wave/layers.toml" wave_example.toml)
+
+# Complex products need no library call to handle infinities, which never occur here.
+set_source_files_properties(fourier.cpp time_warp.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+# Strict ISO mode would forbid fused multiply-adds.
+set_source_files_properties(cpu_engine.cpp cpu_step.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+if(KILN_CUDA)
+  target_sources(kiln_host_wave PRIVATE gpu_engine.cpp)
+  target_link_libraries(kiln_host_wave PRIVATE kiln_cuda_wave)
+endif()

@@ -1,0 +1,145 @@
+// One time step on the CPU, in loops along x that the compiler vectorises. A thread marches a strip
+// of rows along z, narrow enough that the planes which the stencil reads stay in its L2 cache. CPML
+// terms are added to each row while it is still in L1.
+
+#include "host/wave/cpu_step.hpp"
+
+#ifdef __SSE__
+#include <pmmintrin.h>
+#endif
+
+#include <algorithm>
+
+#include "cuda/maths/wave_cpml.hpp"
+#include "cuda/maths/wave_stencil.hpp"
+#include "host/core/parallel.hpp"
+
+namespace kiln::wave {
+namespace {
+
+constexpr std::int64_t strip_cache_bytes = 400 << 10;
+
+/// Ahead of a wavefront the field fades through denormal numbers, which are a hundred times slower.
+class FlushDenormals {
+#ifdef __SSE__
+ public:
+  FlushDenormals() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+
+ private:
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+/// A row's place in the grid, and its first node in each field.
+struct Row {
+  int y;
+  int z;
+  int length;
+  const float* pressure;
+  float* next;
+  const float* courant_squared;
+};
+
+template <int Radius, bool Sponge>
+void update_row(const Step& step, const Row row) {
+  const auto [scale_x, scale_y, scale_z] = step.axis_scale;
+  const Layout layout = step.layout;
+  const float* decay_x = step.decay[0];
+  const float decay_yz = Sponge ? step.decay[1][row.y] * step.decay[2][row.z] : 1;
+  KILN_INDEPENDENT
+  for (int x = 0; x < row.length; ++x) {
+    const float* centre = row.pressure + x;
+    const auto second = [&](std::int64_t stride) {
+      return second_difference<Radius>([&](int k) { return centre[k * stride]; });
+    };
+    const float laplacian = scale_x * second(1) + scale_y * second(layout.row) + scale_z * second(layout.plane);
+    row.next[x] = Sponge ? damped_leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian, decay_x[x] * decay_yz)
+                         : leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian);
+  }
+}
+
+template <int Radius, int Axis, int Outward>
+void absorb_row(const Step& step, const Row row) {
+  const CpmlFace face = step.faces[Axis][Outward > 0 ? 1 : 0];
+  const int across = Axis == 1 ? row.y : row.z;
+  if (Axis != 0 && !face.slab.contains(across)) return;
+  const NodeRange span = Axis == 0 ? face.slab : NodeRange{0, row.length};
+  const std::int64_t first = face.layout.index(0, row.y, row.z);
+  const std::int64_t stride = Outward * step.layout.stride(Axis);
+  const std::int64_t slab_stride = Outward * face.layout.stride(Axis);
+  const float scale = step.axis_scale[Axis];
+
+  const auto coefficients_at = [&](int node) {
+    CpmlNode<Radius> cpml{.psi_keep = face.psi_keep[node], .zeta_gain = face.zeta_gain[node], .zeta_keep = face.zeta_keep[node]};
+    KILN_UNROLL
+    for (int j = 0; j <= Radius; ++j) cpml.psi_gain[j] = face.psi_gain[node - Outward * j];
+    return cpml;
+  };
+  const CpmlNode<Radius> of_row = Axis == 0 ? CpmlNode<Radius>{} : coefficients_at(across);
+
+  KILN_INDEPENDENT
+  for (int x = span.begin; x < span.end; ++x) {
+    CpmlNode<Radius> node = Axis == 0 ? coefficients_at(x) : of_row;
+    KILN_UNROLL
+    for (int j = 0; j <= Radius; ++j) node.psi[j] = face.psi[first + x - j * slab_stride];
+    node.zeta = face.zeta[first + x];
+    const auto outward = [&](int k) { return row.pressure[x + k * stride]; };
+    const CpmlUpdate update = cpml_update(node, outward, second_difference<Radius>(outward));
+    face.next_psi[first + x] = update.psi;
+    face.zeta[first + x] = update.zeta;
+    row.next[x] += row.courant_squared[x] * scale * update.correction;
+  }
+}
+
+template <int Radius>
+void step_row(const Step& step, int y, int z) {
+  const std::int64_t first = step.layout.index(0, y, z);
+  const Row row{y, z, round_up(step.nodes[0], cpu_lanes), step.pressure + first, step.next + first, step.courant_squared + first};
+  if (step.decay[0] != nullptr) {
+    update_row<Radius, true>(step, row);
+  } else {
+    update_row<Radius, false>(step, row);
+    absorb_row<Radius, 0, -1>(step, row);
+    absorb_row<Radius, 0, 1>(step, row);
+    absorb_row<Radius, 1, -1>(step, row);
+    absorb_row<Radius, 1, 1>(step, row);
+    absorb_row<Radius, 2, -1>(step, row);
+    absorb_row<Radius, 2, 1>(step, row);
+  }
+  if (step.free_surface && z > 0 && z <= max_radius) {
+    std::transform(row.next, row.next + row.length, step.next + step.layout.index(0, y, -z), std::negate<>());
+  }
+}
+
+KILN_VECTORISED void step_block(const Step& step, NodeRange rows, NodeRange planes) {
+  [[maybe_unused]] const FlushDenormals flush;
+  with_radius(step.radius, [&](auto radius) {
+    for (int z = planes.begin; z < planes.end; ++z) {
+      for (int y = rows.begin; y < rows.end; ++y) step_row<radius()>(step, y, z);
+    }
+  });
+}
+
+/// One of `count` even shares of a range.
+NodeRange share(NodeRange range, std::int64_t index, std::int64_t count) {
+  return {range.begin + static_cast<int>(range.size() * index / count), range.begin + static_cast<int>(range.size() * (index + 1) / count)};
+}
+
+}  // namespace
+
+void step_on_cpu(const Step& step, NodeRange planes) {
+  const std::int64_t row_bytes = step.layout.row * std::int64_t{sizeof(float)};
+  const std::int64_t strip_rows = std::max<std::int64_t>(strip_cache_bytes / (row_bytes * (2 * step.radius + 3)), 8);
+  const std::int64_t strips = divide_up<std::int64_t>(step.nodes[1], strip_rows);
+  // Several blocks for each thread even out the dearer rows of the absorbing layers.
+  constexpr std::int64_t blocks_per_thread = 4;
+  const std::int64_t chunks = std::min<std::int64_t>(divide_up(blocks_per_thread * thread_count(), strips), planes.size());
+  parallel_for(strips * chunks, 1, [&](std::int64_t block, std::int64_t) {
+    step_block(step, share({0, step.nodes[1]}, block % strips, strips), share(planes, block / strips, chunks));
+  });
+}
+
+}  // namespace kiln::wave

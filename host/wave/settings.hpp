@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "host/wave/model.hpp"
+#include "host/wave/survey.hpp"
+#include "host/wave/wavelet.hpp"
+
+namespace kiln::wave {
+
+struct Timing {
+  double duration = 0;
+  double step = 0;
+  double sample_interval = 0;
+  std::int64_t samples = 0;  ///< From time 0 up to the duration.
+  bool correction = true;    ///< For the time step's dispersion.
+};
+
+struct Snapshots {
+  std::vector<double> times;  ///< Rising.
+  SnapshotGrid grid;
+};
+
+/// A config, read and checked.
+struct Settings {
+  Medium medium;
+  Wavelet wavelet;
+  Survey survey;
+  Timing timing;
+  Snapshots snapshots;
+  bool write_traces = true;
+};
+
+Settings read_settings(const Setting& config);
+
+/// Whether `output.arrays` keeps "traces" or "snapshots".
+bool keeps(const Setting& config, const std::string& array);
+
+}  // namespace kiln::wave

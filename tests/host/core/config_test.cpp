@@ -1,0 +1,75 @@
+#include "host/core/config.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "support/catch.hpp"
+
+namespace kiln {
+
+using testing::has;
+using testing::refusal;
+
+TEST_CASE("an unknown key gives its file, its line and the nearest real key") {
+  const Config config("[grid]\n\nspacng = 10", "job.toml");
+  CHECK(has(refusal([&] { config.root()["grid"].keys({"nodes", "spacing", "order"}); }),
+            "job.toml:3: unknown key grid.spacng; the nearest is grid.spacing"));
+}
+
+TEST_CASE("a wrong value gives its key, the value and what is allowed") {
+  const Config config("kind = 'soft'\nwidth = 2.5\nrow = [1, nan]", "job.toml");
+  const Setting root = config.root();
+  CHECK(refusal([&] { root["kind"].choice({"cpml", "sponge"}); }) == R"(job.toml:1: kind = "soft": must be one of "cpml", "sponge")");
+  CHECK(refusal([&] { root["width"].integer(4, 9); }) == "job.toml:2: width = 2.5: must be a whole number from 4 to 9");
+  CHECK(refusal([&] { root["row"].items()[1].number(); }) == "job.toml:3: row[1] = nan: must be a finite number");
+  CHECK(refusal([&] { root["time"]["step"].positive(); }) == "job.toml: time.step is missing: must be a number above 0");
+}
+
+TEST_CASE("a key that nothing reads is refused") {
+  const Config config("[a]\nused = 1\nlayers = [{ top = 1, spare = 2 }]", "job.toml");
+  config.root()["a"]["used"].number();
+  config.root()["a"]["layers"].items()[0]["top"].number();
+  CHECK(has(refusal([&] { config.refuse_unread(); }), "job.toml:3: a.layers[0].spare = 2"));
+}
+
+TEST_CASE("spellings of one meaning resolve to one text") {
+  const auto resolve = [](const std::string& text) {
+    const Config config(text, "job.toml");
+    config.root()["length"].number();
+    config.root()["count"].integer(0);
+    config.root()["table"]["kind"].otherwise("cpml").choice({"cpml"});
+    return config.resolved();
+  };
+  CHECK(resolve("length = 10\ncount = 3.0") == resolve("count = 3\nlength = 1e1\ntable.kind = 'CPML'"));
+  CHECK(config_difference(resolve("length = 1\ncount = 3"), resolve("length = 1\ncount = 4")) == "count is 3 there and 4 here");
+}
+
+TEST_CASE("the resolved config keeps every bit of every number") {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    const double value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random), static_cast<int>(random() % 400) - 200);
+    const Config config("", "job.toml");
+    config.root()["value"].otherwise(value).number();
+    REQUIRE(Config(config.resolved(), "job.toml").root()["value"].number() == value);
+  }
+}
+
+TEST_CASE("--set takes TOML or else a bare string, and never more than one value") {
+  Config config("a = 1\nlist = [{ x = 1 }]", "folder/job.toml");
+  config.set("a.b=[1, 2]");
+  config.set("list[0].x=5");
+  config.set("name=two words");
+  config.set("sly=1\nother = 2");
+  config.set("path=out.sgy");
+  const Setting root = config.root();
+  CHECK(root["a"]["b"].items(2)[1].number() == 2);
+  CHECK(root["list"].items(1)[0]["x"].number() == 5);
+  CHECK(root["name"].text() == "two words");
+  CHECK(root["sly"].text() == "1\nother = 2");
+  CHECK_FALSE(root["other"].given());
+  CHECK(root["path"].side_file() == std::filesystem::current_path() / "out.sgy");
+  CHECK(has(refusal([&] { config.unset("absent"); }), "no such key"));
+  CHECK(has(refusal([&] { config.set("list[3].x=1"); }), "no table"));
+}
+
+}  // namespace kiln
