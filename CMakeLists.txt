@@ -43,8 +43,14 @@ add_subdirectory(host/core)
 add_subdirectory(host/io)
 add_subdirectory(host/run)
 
-add_subdirectory(cuda/wave)
-add_subdirectory(host/wave)
+# A tool is a folder of host/ that has a tool.hpp, with its kernels in the same folder of cuda/.
+file(GLOB KILN_TOOLS CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/host" host/*/tool.hpp)
+list(TRANSFORM KILN_TOOLS REPLACE "/tool.hpp" "")
+list(TRANSFORM KILN_TOOLS PREPEND kiln_host_ OUTPUT_VARIABLE KILN_TOOL_LIBRARIES)
+foreach(tool IN LISTS KILN_TOOLS)
+  add_subdirectory(cuda/${tool})
+  add_subdirectory(host/${tool})
+endforeach()
 
 add_subdirectory(cli)
 

@@ -21,12 +21,15 @@ constexpr const char* exit_statuses =
 
 /// The command line, quoted so that a shell would run it again.
 std::string quote_command(std::span<char*> arguments) {
-  constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
+  constexpr const char* plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
   std::vector<std::string> words;
   for (const std::string argument : arguments) {
     std::string quoted = "'";
-    for (const char letter : argument) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    const bool is_plain = !argument.empty() && argument.find_first_not_of(plain) == std::string::npos;
+    for (const char letter : argument)
+      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    const bool is_plain =
+        !argument.empty() && argument.find_first_not_of(plain) == std::string::npos;
     words.push_back(is_plain ? argument : quoted + "'");
   }
   return join(words, " ");
@@ -64,19 +67,31 @@ int tool_main(const Tool& tool, int argc, char** argv) {
   CLI::App app(tool.summary, tool.name);
   app.footer(exit_statuses);
   app.add_option("config", config, "The TOML config")->option_text("FILE");
-  app.add_option("-o,--output", output, "The result (default: the config's name with .h5)")->option_text("FILE");
+  app.add_option("-o,--output", output, "The result (default: the config's name with .h5)")
+      ->option_text("FILE");
   app.add_option("--set", options.sets, "Set a key; the value is TOML, or else a bare string")
-      ->option_text("KEY=VALUE")->allow_extra_args(false);
-  app.add_option("--unset", options.unsets, "Remove a key, before any --set")->option_text("KEY")->allow_extra_args(false);
+      ->option_text("KEY=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--unset", options.unsets, "Remove a key, before any --set")
+      ->option_text("KEY")
+      ->allow_extra_args(false);
   app.add_option("--backend", options.backend, "auto (the GPU if there is one), cuda or cpu")
-      ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))->option_text("NAME");
-  app.add_option("--device", options.device, "Which GPU, as `kiln devices` numbers them")->check(CLI::Range(0, 1023))->option_text("N");
-  app.add_option("--threads", options.threads, "CPU threads (default: all that the process may use)")
-      ->check(CLI::Range(1, 4096))->option_text("N");
-  app.add_option("--shard", shard, "Compute share I of N, from 0, for `kiln merge`")->option_text("I/N");
-  app.add_option("--checkpoint-every", options.checkpoint_seconds, "Time between checkpoints (default: 600)")
+      ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))
+      ->option_text("NAME");
+  app.add_option("--device", options.device, "Which GPU, as `kiln devices` numbers them")
+      ->check(CLI::Range(0, 1023))
+      ->option_text("N");
+  app.add_option("--threads", options.threads,
+                 "CPU threads (default: all that the process may use)")
+      ->check(CLI::Range(1, 4096))
+      ->option_text("N");
+  app.add_option("--shard", shard, "Compute share I of N, from 0, for `kiln merge`")
+      ->option_text("I/N");
+  app.add_option("--checkpoint-every", options.checkpoint_seconds,
+                 "Time between checkpoints (default: 600)")
       ->option_text("SECONDS");
-  app.add_flag("--check", options.check, "Validate the config and inputs, print the plan, and write nothing");
+  app.add_flag("--check", options.check,
+               "Validate the config and inputs, print the plan, and write nothing");
   app.add_flag("--overwrite", options.overwrite, "Replace an existing result and its side files");
   app.add_flag("--quiet", quiet, "Print no progress or notes");
   app.add_flag("--example", example, "Print a commented config");
@@ -86,7 +101,8 @@ int tool_main(const Tool& tool, int argc, char** argv) {
       fmt::print("{}", tool.example);
       return ExitStatus::done;
     }
-    if (config.empty()) refuse("no config was given. `{} --example` prints one (see also --help)", tool.name);
+    if (config.empty())
+      refuse("no config was given. `{} --example` prints one (see also --help)", tool.name);
     if (!(options.checkpoint_seconds > 0)) refuse("--checkpoint-every must be above 0");
     log::set_quiet(quiet);
     options.config = config;
@@ -103,7 +119,8 @@ int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
 
   CLI::App app("Lists devices, describes results and merges shards.", "kiln");
   app.require_subcommand(1);
-  const CLI::App* devices = app.add_subcommand("devices", "List the GPUs and the CPU that the tools can use");
+  const CLI::App* devices =
+      app.add_subcommand("devices", "List the GPUs and the CPU that the tools can use");
   CLI::App* info = app.add_subcommand("info", "Describe a result");
   info->add_option("file", result, "A Kiln result")->required();
   CLI::App* merging = app.add_subcommand("merge", "Join the shards of a job into its result");
@@ -113,7 +130,9 @@ int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
 
   return parse_and_run(app, argc, argv, [&] {
     if (merging->parsed()) {
-      return merge(tools, {{shards.begin(), shards.end()}, result, overwrite, quote_command({argv, argv + argc})});
+      return merge(
+          tools,
+          {{shards.begin(), shards.end()}, result, overwrite, quote_command({argv, argv + argc})});
     }
     if (devices->parsed()) print_devices();
     if (info->parsed()) print_info(result);

@@ -29,12 +29,15 @@ void print_devices() {
   const int count = cuda::count_devices();
   for (int index = 0; index < count; ++index) {
     const cuda::Device gpu = cuda::describe_device(index);
-    facts.emplace_back(fmt::format("GPU {}", index),
-                       fmt::format("{}, sm_{}, {} multiprocessors, {}", gpu.name, gpu.capability, gpu.multiprocessors,
-                                   format_bytes(static_cast<double>(gpu.total_bytes))));
+    facts.emplace_back(
+        fmt::format("GPU {}", index),
+        fmt::format("{}, sm_{}, {} multiprocessors, {}", gpu.name, gpu.capability,
+                    gpu.multiprocessors, format_bytes(static_cast<double>(gpu.total_bytes))));
   }
-  if (count == 0) facts.emplace_back("GPU", cuda::built_in ? "none visible" : "none: this build has no CUDA");
-  facts.emplace_back("CPU", fmt::format("{}, {}, {} available", processor_name(), format_count(usable_cpus(), "thread"),
+  if (count == 0)
+    facts.emplace_back("GPU", cuda::built_in ? "none visible" : "none: this build has no CUDA");
+  facts.emplace_back("CPU", fmt::format("{}, {}, {} available", processor_name(),
+                                        format_count(usable_cpus(), "thread"),
                                         format_bytes(static_cast<double>(available_memory()))));
   print_facts(facts);
 }
@@ -44,11 +47,14 @@ void print_info(const Path& result) {
   const auto file = hdf5::File::open(result);
   Facts facts;
   for (const std::string& name : file.attribute_names()) {
-    facts.emplace_back(name, file.is_text(name) ? file.text(name) : fmt::format("{}", fmt::join(file.numbers(name), ", ")));
+    facts.emplace_back(name, file.is_text(name)
+                                 ? file.text(name)
+                                 : fmt::format("{}", fmt::join(file.numbers(name), ", ")));
   }
   if (!record.shard.whole()) facts.emplace_back("holds", record.shard.description());
   for (const FileRecord& input : record.identity.inputs) {
-    facts.emplace_back("input", fmt::format("{} ({} bytes, {})", input.path, input.size, input.checksum));
+    facts.emplace_back("input",
+                       fmt::format("{} ({} bytes, {})", input.path, input.size, input.checksum));
   }
   for (const Failure& failure : record.failures) {
     facts.emplace_back("failed", fmt::format("item {}: {}", failure.item, failure.reason));

@@ -1,17 +1,21 @@
-# kiln_layer(<folder> [SOURCES ...] [USES ...] [PRIVATE ...])
+# kiln_layer(<folder> [EXCEPT <source>...] [USES ...] [PRIVATE ...])
 #
-# Makes the library of one source folder: host/core becomes kiln_host_core. Its include path holds
+# Makes a library of the sources in one folder: host/core becomes kiln_host_core. Its include path holds
 # a link to that folder alone, so a file can include only its own layer and those that it USES.
 function(kiln_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "EXCEPT;USES;PRIVATE")
   string(REPLACE "/" "_" target "kiln/${folder}")
   set(include_root "${PROJECT_BINARY_DIR}/include/${target}")
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY "${include_root}/${parent}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${include_root}/${folder}" SYMBOLIC)
 
-  if(LAYER_SOURCES)
-    add_library(${target} STATIC ${LAYER_SOURCES})
+  set(directory "${PROJECT_SOURCE_DIR}/${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.cpp" "${directory}/*.cu")
+  list(REMOVE_ITEM sources ${LAYER_EXCEPT} "")
+  list(TRANSFORM sources PREPEND "${directory}/")
+  if(sources)
+    add_library(${target} STATIC ${sources})
     target_include_directories(${target} PUBLIC "${include_root}")
     target_link_libraries(${target} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
   else()

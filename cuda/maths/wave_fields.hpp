@@ -53,14 +53,14 @@ struct CpmlFace {
 
 struct Step {
   int radius = 0;
-  PerAxis<int> nodes{};       ///< Absorbing layers included.
+  PerAxis<int> nodes{};         ///< Absorbing layers included.
   PerAxis<float> axis_scale{};  ///< (smallest spacing / spacing)².
   /// Pressure is then odd about z = 0, and the planes above it hold that mirror image.
   bool free_surface = false;
 
   Layout layout;
   const float* pressure = nullptr;
-  float* next = nullptr;  ///< Holds the previous pressure on entry.
+  float* next = nullptr;                   ///< Holds the previous pressure on entry.
   const float* courant_squared = nullptr;  ///< Zero in padding, which therefore stays at rest.
 
   PerAxis<std::array<CpmlFace, 2>> faces{};  ///< The low face, then the high one.

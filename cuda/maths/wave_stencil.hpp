@@ -6,7 +6,8 @@
 #include "cuda/maths/portable.hpp"
 
 // The acoustic update at one node, free of units: lengths are in units of the smallest spacing h,
-// and the model enters as the squared Courant number (c Δt / h)². A stencil of radius R has order 2R.
+// and the model enters as the squared Courant number (c Δt / h)². A stencil of radius R has order
+// 2R.
 namespace kiln::wave {
 
 inline constexpr int max_radius = 4;

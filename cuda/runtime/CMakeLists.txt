@@ -1,6 +1,6 @@
 if(KILN_CUDA)
-  kiln_layer(cuda/runtime SOURCES devices.cpp device_memory.cpp USES CUDA::cudart_static)
+  kiln_layer(cuda/runtime EXCEPT devices_without_cuda.cpp USES CUDA::cudart_static)
   target_compile_definitions(kiln_cuda_runtime PUBLIC KILN_WITH_CUDA)
 else()
-  kiln_layer(cuda/runtime SOURCES devices_without_cuda.cpp)
+  kiln_layer(cuda/runtime EXCEPT devices.cpp device_memory.cpp)
 endif()

@@ -20,7 +20,9 @@ __device__ inline Quad load_constant(const float* address) {
   return {loaded.x, loaded.y, loaded.z, loaded.w};
 }
 
-__device__ inline Quad load(const float* address) { return *reinterpret_cast<const Quad*>(address); }
+__device__ inline Quad load(const float* address) {
+  return *reinterpret_cast<const Quad*>(address);
+}
 
 /// Stores values that are not read again in this step, and so should leave the cache first.
 __device__ inline void store(float* address, const Quad& quad) {

@@ -66,7 +66,8 @@ class TileLoader {
       const int x = first_x + (slot % Tile::halo_quads - 1) * lanes;
       const int y = first_y + slot / Tile::halo_quads - Radius;
       const bool in_grid = x >= 0 && x < step.nodes[0] && y >= 0 && y < step.nodes[1];
-      offsets_[copy] = slot < Tile::plane_quads && in_grid ? x + y * static_cast<int>(step.layout.row) : -1;
+      offsets_[copy] =
+          slot < Tile::plane_quads && in_grid ? x + y * static_cast<int>(step.layout.row) : -1;
       if (slot < Tile::plane_quads && !in_grid) {
         for (auto& plane : tile.pressure) plane[slot] = {};
       }
@@ -75,7 +76,8 @@ class TileLoader {
 
   __device__ void request_pressure(int plane) const {
     const float* source = step_.pressure + first_ + plane * step_.layout.plane;
-    Quad* target = tile_.pressure[static_cast<unsigned>(plane) % Tile::pressure_planes] + threadIdx.x;
+    Quad* target =
+        tile_.pressure[static_cast<unsigned>(plane) % Tile::pressure_planes] + threadIdx.x;
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
       if (offsets_[copy] >= 0) request(target + copy * block_threads, source + offsets_[copy]);
@@ -125,7 +127,8 @@ __device__ __forceinline__ void add_axis(const Step& step, const PerAxis<int>& n
 /// The Laplacian of the quad at `centre` in a shared plane.
 template <int Radius, bool Sponge>
 __device__ __forceinline__ Quad laplacian_at(const Step& step, const PerAxis<int>& node,
-                                             const Quad* centre, const Column<Radius>& along_z, auto fetch) {
+                                             const Quad* centre, const Column<Radius>& along_z,
+                                             auto fetch) {
   const Quad& own = along_z.quads[Radius];
   Quad laplacian{};
   add_axis<Radius, 0, Sponge>(step, node, Row{centre[-1], own, centre[1]}, laplacian);
@@ -179,7 +182,8 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   if (in_grid) {
 #pragma unroll
     for (int k = -Radius; k < Radius; ++k) {
-      along_z.quads[Radius + k + 1] = load_constant(step.pressure + first_index + k * step.layout.plane);
+      along_z.quads[Radius + k + 1] =
+          load_constant(step.pressure + first_index + k * step.layout.plane);
     }
     if constexpr (Sponge) {
 #pragma unroll
@@ -203,12 +207,13 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     along_z.quads[Radius] = tile.pressure[plane % Tile::pressure_planes][centre];
     const auto fetch = [&] {
 #pragma unroll
-    for (int k = 1; k <= Radius; ++k) along_z.quads[Radius + k] = tile.pressure[(plane + k) % Tile::pressure_planes][centre];
+      for (int k = 1; k <= Radius; ++k)
+        along_z.quads[Radius + k] = tile.pressure[(plane + k) % Tile::pressure_planes][centre];
     };
 #else
     for (int k = 0; k < 2 * Radius; ++k) along_z.quads[k] = along_z.quads[k + 1];
     along_z.quads[2 * Radius] = tile.pressure[(plane + Radius) % Tile::pressure_planes][centre];
-    const auto fetch = []{};
+    const auto fetch = [] {};
 #endif
 
     // Update.
@@ -271,7 +276,8 @@ void launch_step(const Step& step, NodeRange planes, int resident_blocks, cudaSt
   const int tiles_y = divide_up(step.nodes[1], tile_rows);
   const int chunk_planes = choose_chunk_planes(tiles_x * tiles_y, planes.size(), resident_blocks);
   const dim3 blocks(tiles_x, tiles_y, divide_up(planes.size(), chunk_planes));
-  variant.kernel<<<blocks, block_threads, variant.shared_bytes, stream>>>(step, planes, chunk_planes);
+  variant.kernel<<<blocks, block_threads, variant.shared_bytes, stream>>>(step, planes,
+                                                                          chunk_planes);
   cuda::check(cudaGetLastError());
 }
 

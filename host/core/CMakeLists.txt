@@ -1,6 +1,4 @@
 kiln_layer(host/core
-  SOURCES archive.cpp checksum.cpp config.cpp config_edit.cpp files.cpp log.cpp machine.cpp
-          progress.cpp setting.cpp text.cpp toml.cpp
   USES fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE xxhash::xxhash)
 target_compile_definitions(kiln_host_core PUBLIC KILN_VERSION="${PROJECT_VERSION}")

@@ -9,8 +9,8 @@
 namespace kiln {
 
 /// A file of state that only the same build reads back. One function serves to save and to restore:
-/// `archive(step, samples)` writes or reads, as the archive was opened. It takes plain values, types
-/// with a `state(Archive&)` method, and vectors and strings of those.
+/// `archive(step, samples)` writes or reads, as the archive was opened. It takes plain values,
+/// types with a `state(Archive&)` method, and vectors and strings of those.
 class Archive {
  public:
   enum class Mode : std::uint8_t { save, restore };

@@ -22,7 +22,8 @@ void refuse_unread_below(const ConfigTree& tree, const toml::node& node, const S
     for (const auto& [key, child] : *table) refuse_unread_below(tree, child, setting[key.str()]);
   } else if (!tree.readings.contains(&node)) {
     setting.refuse("this key has no meaning with the other settings; remove it");
-  } else if (const toml::array* list = node.as_array(); list != nullptr && list->is_array_of_tables()) {
+  } else if (const toml::array* list = node.as_array();
+             list != nullptr && list->is_array_of_tables()) {
     const auto items = setting.items();
     for (std::size_t i = 0; i < items.size(); ++i) refuse_unread_below(tree, (*list)[i], items[i]);
   }
@@ -35,7 +36,8 @@ void copy_resolved(const ConfigTree& tree, const toml::node& node, const Add& ad
 toml::table resolve_table(const ConfigTree& tree, const toml::table& table) {
   toml::table resolved;
   for (const auto& entry : table) {
-    copy_resolved(tree, entry.second, [&](auto value) { resolved.insert(entry.first, std::move(value)); });
+    copy_resolved(tree, entry.second,
+                  [&](auto value) { resolved.insert(entry.first, std::move(value)); });
   }
   return resolved;
 }
@@ -51,7 +53,8 @@ toml::array resolve_list(const ConfigTree& tree, const toml::array& list) {
 template <class Add>
 void copy_resolved(const ConfigTree& tree, const toml::node& node, const Add& add) {
   if (const toml::table* table = node.as_table()) {
-    if (toml::table resolved = resolve_table(tree, *table); !resolved.empty()) add(std::move(resolved));
+    if (toml::table resolved = resolve_table(tree, *table); !resolved.empty())
+      add(std::move(resolved));
     return;
   }
   const auto reading = tree.readings.find(&node);
@@ -72,14 +75,16 @@ std::optional<std::string> first_difference(const toml::node* theirs, const toml
   if (theirs != nullptr && ours != nullptr && theirs->is_table() && ours->is_table()) {
     for (const toml::node* side : {theirs, ours}) {
       for (const auto& [name, value] : *side->as_table()) {
-        auto difference = first_difference(theirs->as_table()->get(name), ours->as_table()->get(name),
-                                           (key.empty() ? "" : key + ".") + std::string(name.str()));
+        auto difference =
+            first_difference(theirs->as_table()->get(name), ours->as_table()->get(name),
+                             (key.empty() ? "" : key + ".") + std::string(name.str()));
         if (difference) return difference;
       }
     }
     return std::nullopt;
   }
-  if (theirs != nullptr && ours != nullptr && spell_out(*theirs) == spell_out(*ours)) return std::nullopt;
+  if (theirs != nullptr && ours != nullptr && spell_out(*theirs) == spell_out(*ours))
+    return std::nullopt;
   const auto spell = [](const toml::node* node) { return node ? brief(*node) : "absent"; };
   return fmt::format("{} is {} there and {} here", key, spell(theirs), spell(ours));
 }
@@ -90,12 +95,14 @@ std::string brief(const toml::node& node) {
   constexpr std::size_t longest = 100;
   std::vector<std::string> parts;
   if (const toml::table* table = node.as_table()) {
-    for (const auto& [key, value] : *table) parts.push_back(fmt::format("{} = {}", key.str(), brief(value)));
+    for (const auto& [key, value] : *table)
+      parts.push_back(fmt::format("{} = {}", key.str(), brief(value)));
     const std::string text = join(parts, ", ");
     return text.size() > longest ? "{ ... }" : "{ " + text + " }";
   }
   if (const toml::array* list = node.as_array()) {
-    for (std::size_t i = 0; i < std::min(list->size(), longest); ++i) parts.push_back(brief((*list)[i]));
+    for (std::size_t i = 0; i < std::min(list->size(), longest); ++i)
+      parts.push_back(brief((*list)[i]));
     const std::string text = join(parts, ", ");
     return text.size() > longest ? "[...]" : "[" + text + "]";
   }
@@ -107,18 +114,22 @@ Config::Config(const std::string& text, const Path& file) : tree_(std::make_shar
   try {
     tree_->root = toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
-    refuse("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line, error.description());
+    refuse("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line,
+           error.description());
   }
   tree_->folder = std::filesystem::absolute(file).parent_path();
 }
 
 Setting Config::root() const {
-  return Setting(std::make_shared<Setting::Place>(Setting::Place{tree_, nullptr, "", &tree_->root}));
+  return Setting(
+      std::make_shared<Setting::Place>(Setting::Place{tree_, nullptr, "", &tree_->root}));
 }
 
 void Config::refuse_unread() const { refuse_unread_below(*tree_, tree_->root, root()); }
 
-std::string Config::resolved() const { return spell_out(resolve_table(*tree_, tree_->root)) + '\n'; }
+std::string Config::resolved() const {
+  return spell_out(resolve_table(*tree_, tree_->root)) + '\n';
+}
 
 const std::vector<Path>& Config::input_files() const { return tree_->input_files; }
 

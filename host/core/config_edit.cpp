@@ -45,7 +45,8 @@ toml::table& make_parent(toml::table& root, const toml::path& path) {
     }
     if (node == nullptr) break;
   }
-  if (node == nullptr || !node->is_table()) refuse("--set: there is no table {}", path.parent().str());
+  if (node == nullptr || !node->is_table())
+    refuse("--set: there is no table {}", path.parent().str());
   return *node->as_table();
 }
 

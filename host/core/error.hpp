@@ -41,7 +41,8 @@ inline ExitStatus status_of(const std::exception& error) {
 }
 
 inline std::string describe(const std::exception& error) {
-  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of host memory" : error.what();
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of host memory"
+                                                                : error.what();
 }
 
 }  // namespace kiln

@@ -21,8 +21,8 @@ std::string system_reason() { return std::generic_category().message(errno); }
 SystemFile::SystemFile(Path path, Mode mode)
     : path_(std::move(path)),
       mode_(mode),
-      descriptor_(open(path_.c_str(), O_CLOEXEC | (mode == Mode::read ? O_RDONLY : O_RDWR | O_CREAT),
-                       0666)) {
+      descriptor_(open(path_.c_str(),
+                       O_CLOEXEC | (mode == Mode::read ? O_RDONLY : O_RDWR | O_CREAT), 0666)) {
   if (descriptor_ < 0) throw_error(system_reason());
 }
 
@@ -34,7 +34,7 @@ void SystemFile::throw_error(const std::string& reason) const {
 }
 
 std::int64_t SystemFile::size() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw_error(system_reason());
   if (!S_ISREG(status.st_mode)) throw_error("it is not a regular file");
   return status.st_size;
@@ -68,7 +68,7 @@ void SystemFile::sync() const {
 bool SystemFile::try_lock() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) return errno != EWOULDBLOCK;
   // The last holder may have removed the file since it was opened.
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor_, &status) == 0 && status.st_nlink > 0;
 }
 

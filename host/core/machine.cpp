@@ -50,7 +50,8 @@ std::atomic<int>& chosen_threads() {
 }  // namespace
 
 int usable_cpus() {
-  return static_cast<int>(std::min<double>(omp_get_max_threads(), std::ceil(cgroup_limit("cpu.max"))));
+  return static_cast<int>(
+      std::min<double>(omp_get_max_threads(), std::ceil(cgroup_limit("cpu.max"))));
 }
 
 int thread_count() { return chosen_threads(); }
@@ -65,7 +66,9 @@ std::int64_t available_memory() {
       std::min({free, cgroup_limit("memory.max"), static_cast<double>(address_space.rlim_cur)}));
 }
 
-std::int64_t resident_memory() { return 1024 * std::stoll(system_field("/proc/self/status", "VmRSS", ':')); }
+std::int64_t resident_memory() {
+  return 1024 * std::stoll(system_field("/proc/self/status", "VmRSS", ':'));
+}
 
 void require_memory(const std::string& kind, double needed, std::int64_t available) {
   if (needed <= static_cast<double>(available)) return;

@@ -6,7 +6,8 @@
 // What this process may use of the machine.
 namespace kiln {
 
-/// The CPUs in the process's affinity mask, less what OMP_NUM_THREADS or a cgroup's quota withholds.
+/// The CPUs in the process's affinity mask, less what OMP_NUM_THREADS or a cgroup's quota
+/// withholds.
 int usable_cpus();
 
 /// The threads that parallel loops run on.

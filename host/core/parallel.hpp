@@ -30,7 +30,8 @@ void parallel_for(std::int64_t count, std::int64_t grain, const Body& body) {
 // Compiles a function, with all that it calls, for each vector instruction set, and picks one when
 // the program starts.
 #if defined(__x86_64__) && !defined(__clang__)
-#define KILN_VECTORISED [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#define KILN_VECTORISED \
+  [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
 #define KILN_VECTORISED [[gnu::flatten]]
 #endif

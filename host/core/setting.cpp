@@ -173,7 +173,8 @@ Path Setting::path() const {
   const Path written = text();
   if (written.empty()) refuse("must name a file");
   std::error_code error;
-  const Path base = from_file(*place_->node) ? place_->tree->folder : std::filesystem::current_path();
+  const Path base =
+      from_file(*place_->node) ? place_->tree->folder : std::filesystem::current_path();
   const Path full = base / written;
   // The last part is kept as written, since a link's own extension tells the format.
   const Path path = std::filesystem::weakly_canonical(full.parent_path(), error) / full.filename();

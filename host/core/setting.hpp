@@ -61,7 +61,8 @@ class Setting {
 
   /// Throws "<file>:<line>: <key> = <value>: <reason>".
   template <class... Arguments>
-  [[noreturn]] void refuse(fmt::format_string<Arguments...> reason, Arguments&&... arguments) const {
+  [[noreturn]] void refuse(fmt::format_string<Arguments...> reason,
+                           Arguments&&... arguments) const {
     throw_refusal(fmt::format(reason, std::forward<Arguments>(arguments)...));
   }
 

@@ -17,7 +17,8 @@ std::vector<std::string> candidates(const hdf5::File& file) {
   auto paths = file.datasets();
   std::erase_if(paths, [&](const std::string& path) {
     const hdf5::Dataset dataset = file.dataset(path);
-    return path.starts_with("/#") || !dataset.is_numeric() || dataset.shape().empty() || is_axis(dataset);
+    return path.starts_with("/#") || !dataset.is_numeric() || dataset.shape().empty() ||
+           is_axis(dataset);
   });
   return paths;
 }
@@ -26,14 +27,16 @@ hdf5::Dataset choose_dataset(const hdf5::File& file, const Setting& input) {
   if (input.is_table() && input["dataset"].given()) {
     const std::string path = input["dataset"].text();
     if (!file.contains(path)) {
-      input["dataset"].refuse("the file has no such dataset. It has: {}", join(candidates(file), ", "));
+      input["dataset"].refuse("the file has no such dataset. It has: {}",
+                              join(candidates(file), ", "));
     }
     return file.dataset(path);
   }
   const auto paths = candidates(file);
   if (paths.empty()) input.refuse("the file holds no array of numbers");
   if (paths.size() > 1) {
-    input.refuse("the file has several arrays, so choose one with dataset = ...: {}", join(paths, ", "));
+    input.refuse("the file has several arrays, so choose one with dataset = ...: {}",
+                 join(paths, ", "));
   }
   return file.dataset(paths[0]);
 }

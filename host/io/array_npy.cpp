@@ -67,7 +67,8 @@ std::unique_ptr<ArrayFormat> open_npy(const Path& path) {
   auto type = parse_dtype(dtype);
   if (!type) refuse("{} does not hold real numbers: its dtype is {:.40}", path.string(), dtype);
 
-  auto format = open_packed(path, header_offset + header_bytes, std::move(*type), std::move(*shape));
+  auto format =
+      open_packed(path, header_offset + header_bytes, std::move(*type), std::move(*shape));
   format->column_major = order.starts_with("True");
   return format;
 }

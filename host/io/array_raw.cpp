@@ -70,12 +70,12 @@ std::optional<hdf5::Handle> parse_dtype(const std::string& dtype) {
     hid_t type;
   };
   const std::vector<Spelling> spellings{
-      {"f2", "float16", half.id()},     {"f4", "float32", H5T_IEEE_F32LE},
+      {"f2", "float16", half.id()},      {"f4", "float32", H5T_IEEE_F32LE},
       {"f8", "float64", H5T_IEEE_F64LE}, {"i1", "int8", H5T_STD_I8LE},
-      {"i2", "int16", H5T_STD_I16LE},   {"i4", "int32", H5T_STD_I32LE},
-      {"i8", "int64", H5T_STD_I64LE},   {"u1", "uint8", H5T_STD_U8LE},
-      {"u2", "uint16", H5T_STD_U16LE},  {"u4", "uint32", H5T_STD_U32LE},
-      {"u8", "uint64", H5T_STD_U64LE},  {"b1", "bool", H5T_STD_U8LE}};
+      {"i2", "int16", H5T_STD_I16LE},    {"i4", "int32", H5T_STD_I32LE},
+      {"i8", "int64", H5T_STD_I64LE},    {"u1", "uint8", H5T_STD_U8LE},
+      {"u2", "uint16", H5T_STD_U16LE},   {"u4", "uint32", H5T_STD_U32LE},
+      {"u8", "uint64", H5T_STD_U64LE},   {"b1", "bool", H5T_STD_U8LE}};
   const std::string word = dtype.substr(dtype.find_first_of("<>=|") == 0 ? 1 : 0);
   for (const Spelling& spelling : spellings) {
     if (word != spelling.code && word != spelling.name) continue;
@@ -95,7 +95,8 @@ std::unique_ptr<ArrayFormat> open_raw(const Path& path, const Setting& input) {
   Shape shape;
   for (const Setting& length : input["shape"].items()) shape.push_back(length.integer(1));
   auto type = parse_dtype(input["dtype"].otherwise("<f4").text());
-  if (!type) input["dtype"].refuse("must be a NumPy number type, such as \"<f4\", \">f4\" or \"<i2\"");
+  if (!type)
+    input["dtype"].refuse("must be a NumPy number type, such as \"<f4\", \">f4\" or \"<i2\"");
   auto format = open_packed(path, 0, std::move(*type), std::move(shape));
   format->raw = true;
   return format;

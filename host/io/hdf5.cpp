@@ -38,7 +38,8 @@ Handle tracking_order(hid_t property_class) {
   Handle properties = open(H5Pcreate, property_class);
   call(H5Pset_attr_creation_order, properties.id(), tracked);
   call(H5Pset_obj_track_times, properties.id(), false);
-  if (property_class != H5P_DATASET_CREATE) call(H5Pset_link_creation_order, properties.id(), tracked);
+  if (property_class != H5P_DATASET_CREATE)
+    call(H5Pset_link_creation_order, properties.id(), tracked);
   return properties;
 }
 
@@ -96,8 +97,9 @@ void throw_library_error() {
 
 Handle library_type(ElementType type) {
   const auto lock = lock_library();
-  const std::array types{H5T_NATIVE_UINT8, H5T_NATIVE_INT32,  H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
-                         H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE, H5T_C_S1};
+  const std::array types{H5T_NATIVE_INT8,   H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_INT32,
+                         H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT,
+                         H5T_NATIVE_DOUBLE, H5T_C_S1};
   Handle handle = open(H5Tcopy, types.at(static_cast<std::size_t>(type)));
   if (type == ElementType::text) {
     call(H5Tset_size, handle.id(), H5T_VARIABLE);
@@ -173,7 +175,8 @@ std::string Object::text(const std::string& name) const {
 
 std::vector<double> Object::numbers(const std::string& name) const {
   const Handle attribute = open(H5Aopen, id(), name.c_str(), H5P_DEFAULT);
-  std::vector<double> values(call(H5Sget_simple_extent_npoints, open(H5Aget_space, attribute.id()).id()));
+  std::vector<double> values(
+      call(H5Sget_simple_extent_npoints, open(H5Aget_space, attribute.id()).id()));
   call(H5Aread, attribute.id(), H5T_NATIVE_DOUBLE, values.data());
   return values;
 }
@@ -194,7 +197,8 @@ std::string Dataset::type_name() const {
     case H5T_FLOAT:
       return fmt::format("float{}", bits);
     case H5T_INTEGER:
-      return fmt::format("{}int{}", call(H5Tget_sign, stored.id()) == H5T_SGN_NONE ? "u" : "", bits);
+      return fmt::format("{}int{}", call(H5Tget_sign, stored.id()) == H5T_SGN_NONE ? "u" : "",
+                         bits);
     case H5T_STRING:
       return "text";
     default:
@@ -216,18 +220,22 @@ void Dataset::resize(std::int64_t rows) const {
 
 void Dataset::write(const Box& box, const Handle& type, const void* data) const {
   if (element_count(box.count) == 0) return;
-  call(H5Dwrite, id(), type.id(), make_space(box.count).id(), select(*this, box).id(), H5P_DEFAULT, data);
+  call(H5Dwrite, id(), type.id(), make_space(box.count).id(), select(*this, box).id(), H5P_DEFAULT,
+       data);
 }
 
 void Dataset::read(const Box& box, const Handle& type, void* data) const {
   if (element_count(box.count) == 0) return;
-  call(H5Dread, id(), type.id(), make_space(box.count).id(), select(*this, box).id(), H5P_DEFAULT, data);
+  call(H5Dread, id(), type.id(), make_space(box.count).id(), select(*this, box).id(), H5P_DEFAULT,
+       data);
 }
 
 void Dataset::write(const std::vector<std::string>& values) const {
   std::vector<const char*> pointers(values.size());
-  std::ranges::transform(values, pointers.begin(), [](const std::string& value) { return value.c_str(); });
-  write(Box::whole(shape()), library_type(ElementType::text), static_cast<const void*>(pointers.data()));
+  std::ranges::transform(values, pointers.begin(),
+                         [](const std::string& value) { return value.c_str(); });
+  write(Box::whole(shape()), library_type(ElementType::text),
+        static_cast<const void*>(pointers.data()));
 }
 
 std::vector<std::string> Dataset::read_text() const {
@@ -240,8 +248,8 @@ std::vector<std::string> Dataset::read_text() const {
 
 File File::create(const Path& path) {
   const auto lock = lock_library();
-  return File(hdf5::open(H5Fcreate, path.c_str(), H5F_ACC_TRUNC, tracking_order(H5P_FILE_CREATE).id(),
-                         write_access().id()));
+  return File(hdf5::open(H5Fcreate, path.c_str(), H5F_ACC_TRUNC,
+                         tracking_order(H5P_FILE_CREATE).id(), write_access().id()));
 }
 
 File File::open(const Path& path) {
@@ -266,12 +274,14 @@ bool File::contains(const std::string& path) const {
 std::vector<std::string> File::datasets() const {
   std::vector<std::string> links;
   const auto collect = [](hid_t, const char* name, const H5L_info_t* info, void* target) {
-    if (info->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(target)->push_back(std::string("/") + name);
+    if (info->type == H5L_TYPE_HARD)
+      static_cast<std::vector<std::string>*>(target)->push_back(std::string("/") + name);
     return herr_t{0};
   };
   call(H5Lvisit, id(), H5_INDEX_NAME, H5_ITER_INC, collect, &links);
   std::erase_if(links, [&](const std::string& link) {
-    return call(H5Iget_type, hdf5::open(H5Oopen, id(), link.c_str(), H5P_DEFAULT).id()) != H5I_DATASET;
+    return call(H5Iget_type, hdf5::open(H5Oopen, id(), link.c_str(), H5P_DEFAULT).id()) !=
+           H5I_DATASET;
   });
   return links;
 }
@@ -281,7 +291,8 @@ Dataset File::dataset(const std::string& path) const {
 }
 
 Object File::group(const std::string& path) const {
-  if (contains(path)) return Object(hdf5::open(H5Gopen2, id(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
+  if (contains(path))
+    return Object(hdf5::open(H5Gopen2, id(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
   group(parent_of(path));
   return Object(hdf5::open(H5Gcreate2, id(), path.c_str(), H5P_DEFAULT,
                            tracking_order(H5P_GROUP_CREATE).id(), H5P_DEFAULT));
@@ -292,11 +303,13 @@ Dataset File::create_dataset(const std::string& path, ElementType type, const Sh
   group(parent_of(path));
   const Handle properties = tracking_order(H5P_DATASET_CREATE);
   if (!storage.chunk.empty()) {
-    call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()), to_extents(storage.chunk).data());
+    call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()),
+         to_extents(storage.chunk).data());
     call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
   }
   return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), library_type(type).id(),
-                            make_space(shape, storage.grows).id(), H5P_DEFAULT, properties.id(), H5P_DEFAULT));
+                            make_space(shape, storage.grows).id(), H5P_DEFAULT, properties.id(),
+                            H5P_DEFAULT));
 }
 
 Dataset File::create_view(const std::string& path, const Shape& shape, const std::string& source,
@@ -306,11 +319,13 @@ Dataset File::create_view(const std::string& path, const Shape& shape, const std
   const Handle space = make_space(shape);
   const Handle properties = tracking_order(H5P_DATASET_CREATE);
   call(H5Pset_virtual, properties.id(), space.id(), ".", source.c_str(), select(shown, box).id());
-  return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), shown.type().id(), space.id(), H5P_DEFAULT,
-                            properties.id(), H5P_DEFAULT));
+  return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), shown.type().id(), space.id(),
+                            H5P_DEFAULT, properties.id(), H5P_DEFAULT));
 }
 
-void File::remove(const std::string& path) const { call(H5Ldelete, id(), path.c_str(), H5P_DEFAULT); }
+void File::remove(const std::string& path) const {
+  call(H5Ldelete, id(), path.c_str(), H5P_DEFAULT);
+}
 
 void File::start_flushing() const {
   void* descriptor = nullptr;

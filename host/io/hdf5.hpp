@@ -39,7 +39,9 @@ class Object {
   std::string text(const std::string& name) const;
   std::vector<double> numbers(const std::string& name) const;
   double number(const std::string& name) const { return numbers(name).at(0); }
-  std::int64_t integer(const std::string& name) const { return static_cast<std::int64_t>(number(name)); }
+  std::int64_t integer(const std::string& name) const {
+    return static_cast<std::int64_t>(number(name));
+  }
 
  protected:
   Handle& handle() { return handle_; }
@@ -92,7 +94,7 @@ class Dataset : public Object {
 
 /// How a new dataset is stored.
 struct Storage {
-  Shape chunk;        ///< Empty: in one piece. Otherwise only chunks that are written take space.
+  Shape chunk;         ///< Empty: in one piece. Otherwise only chunks that are written take space.
   bool grows = false;  ///< Along the first axis. Needs chunks.
 };
 

@@ -22,7 +22,9 @@ using Fields = std::initializer_list<std::pair<int, std::int64_t>>;
 
 constexpr long headers_bytes = SEGY_TEXT_HEADER_SIZE + SEGY_BINARY_HEADER_SIZE;
 
-bool is_readable_format(int format) { return format == 1 || format == 2 || format == 3 || format == 5 || format == 8; }
+bool is_readable_format(int format) {
+  return format == 1 || format == 2 || format == 3 || format == 5 || format == 8;
+}
 
 int field(const TraceHeader& header, int name) {
   std::int32_t value = 0;
@@ -56,7 +58,8 @@ bool has_segy_extension(const Path& path) {
   return extension == ".sgy" || extension == ".segy";
 }
 
-Reader::Reader(Path path) : path_(std::move(path)), file_(segy_open(path_.c_str(), "rb"), segy_close) {
+Reader::Reader(Path path)
+    : path_(std::move(path)), file_(segy_open(path_.c_str(), "rb"), segy_close) {
   if (!file_) refuse("cannot read {}: {}", path_.string(), std::generic_category().message(errno));
   BinaryHeader header{};
   check(segy_binheader(file_.get(), header.data()));
@@ -68,7 +71,8 @@ Reader::Reader(Path path) : path_(std::move(path)), file_(segy_open(path_.c_str(
     format_ /= 256;
   }
   if (!is_readable_format(format_)) {
-    refuse("{} has SEG-Y sample format {}; the readable ones are 1, 2, 3, 5 and 8", path_.string(), format_);
+    refuse("{} has SEG-Y sample format {}; the readable ones are 1, 2, 3, 5 and 8", path_.string(),
+           format_);
   }
   check(segy_set_format(file_.get(), format_ | order));
   check(segy_binheader(file_.get(), header.data()));
@@ -90,7 +94,8 @@ void Reader::check(int status) const {
 
 Column Reader::column(std::int64_t trace) const {
   TraceHeader header{};
-  check(segy_traceheader(file_.get(), static_cast<int>(trace), header.data(), first_trace_, trace_bytes_));
+  check(segy_traceheader(file_.get(), static_cast<int>(trace), header.data(), first_trace_,
+                         trace_bytes_));
   const int scalar = static_cast<std::int16_t>(field(header, SEGY_TR_SOURCE_GROUP_SCALAR));
   const double scale = scalar < 0 ? -1.0 / scalar : std::max(scalar, 1);
   return {field(header, SEGY_TR_INLINE), field(header, SEGY_TR_CROSSLINE),
@@ -99,7 +104,8 @@ Column Reader::column(std::int64_t trace) const {
 
 void Reader::read(std::int64_t trace, std::span<float> values) const {
   std::vector<std::byte> stored(trace_bytes_);
-  check(segy_readtrace(file_.get(), static_cast<int>(trace), stored.data(), first_trace_, trace_bytes_));
+  check(segy_readtrace(file_.get(), static_cast<int>(trace), stored.data(), first_trace_,
+                       trace_bytes_));
   check(segy_to_native(format_, samples_, stored.data()));
   switch (format_) {
     case SEGY_SIGNED_INTEGER_4_BYTE:
@@ -121,26 +127,29 @@ Writer::Writer(Path path, const Layout& layout, const std::vector<std::string>& 
   lines.resize(cards - 2);
   lines.insert(lines.end(), {"SEG Y REV1", "END TEXTUAL HEADER"});
   std::string text;
-  for (std::size_t card = 0; card < cards; ++card) text += fmt::format("C{:2} {:76.76}", card + 1, lines[card]);
+  for (std::size_t card = 0; card < cards; ++card)
+    text += fmt::format("C{:2} {:76.76}", card + 1, lines[card]);
   check(segy_write_textheader(file_.get(), 0, text.c_str()));
 
   BinaryHeader header{};
   const bool count_fits = layout.traces_per_shot <= std::numeric_limits<std::int16_t>::max();
-  for (const auto& [name, value] : Fields{{SEGY_BIN_TRACES, count_fits ? layout.traces_per_shot : 0},
-                                          {SEGY_BIN_INTERVAL, layout.interval_microseconds},
-                                          {SEGY_BIN_SAMPLES, layout.samples},
-                                          {SEGY_BIN_FORMAT, SEGY_IEEE_FLOAT_4_BYTE},
-                                          {SEGY_BIN_SORTING_CODE, 1},        // As recorded.
-                                          {SEGY_BIN_MEASUREMENT_SYSTEM, 1},  // Metres.
-                                          {SEGY_BIN_SEGY_REVISION, 0x0100},
-                                          {SEGY_BIN_TRACE_FLAG, 1}}) {  // All of one length.
+  for (const auto& [name, value] :
+       Fields{{SEGY_BIN_TRACES, count_fits ? layout.traces_per_shot : 0},
+              {SEGY_BIN_INTERVAL, layout.interval_microseconds},
+              {SEGY_BIN_SAMPLES, layout.samples},
+              {SEGY_BIN_FORMAT, SEGY_IEEE_FLOAT_4_BYTE},
+              {SEGY_BIN_SORTING_CODE, 1},        // As recorded.
+              {SEGY_BIN_MEASUREMENT_SYSTEM, 1},  // Metres.
+              {SEGY_BIN_SEGY_REVISION, 0x0100},
+              {SEGY_BIN_TRACE_FLAG, 1}}) {  // All of one length.
     check(segy_set_bfield(header.data(), name, static_cast<std::int32_t>(value)));
   }
   check(segy_write_binheader(file_.get(), header.data()));
 }
 
 void Writer::check(int status) const {
-  if (status != SEGY_OK) fail("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
+  if (status != SEGY_OK)
+    fail("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
 }
 
 void Writer::append(const TraceGeometry& geometry, std::span<const float> values) {
@@ -149,25 +158,25 @@ void Writer::append(const TraceGeometry& geometry, std::span<const float> values
   const int down = finest_divisor(layout_.largest_depth);
   const auto& [shot, receiver, source, group] = geometry;
   TraceHeader header{};
-  for (const auto& [name, value] :
-       Fields{{SEGY_TR_SEQ_LINE, traces_ + 1},
-              {SEGY_TR_SEQ_FILE, traces_ + 1},
-              {SEGY_TR_FIELD_RECORD, shot + 1},
-              {SEGY_TR_NUMBER_ORIG_FIELD, receiver + 1},
-              {SEGY_TR_ENERGY_SOURCE_POINT, shot + 1},
-              {SEGY_TR_TRACE_ID, dead ? 2 : 1},
-              {SEGY_TR_OFFSET, std::llround(std::hypot(group[0] - source[0], group[1] - source[1]))},
-              {SEGY_TR_RECV_GROUP_ELEV, std::llround(-group[2] * down)},
-              {SEGY_TR_SOURCE_DEPTH, std::llround(source[2] * down)},
-              {SEGY_TR_ELEV_SCALAR, header_scalar(down)},
-              {SEGY_TR_SOURCE_GROUP_SCALAR, header_scalar(across)},
-              {SEGY_TR_SOURCE_X, std::llround(source[0] * across)},
-              {SEGY_TR_SOURCE_Y, std::llround(source[1] * across)},
-              {SEGY_TR_GROUP_X, std::llround(group[0] * across)},
-              {SEGY_TR_GROUP_Y, std::llround(group[1] * across)},
-              {SEGY_TR_COORD_UNITS, 1},  // Length.
-              {SEGY_TR_SAMPLE_COUNT, layout_.samples},
-              {SEGY_TR_SAMPLE_INTER, layout_.interval_microseconds}}) {
+  for (const auto& [name, value] : Fields{
+           {SEGY_TR_SEQ_LINE, traces_ + 1},
+           {SEGY_TR_SEQ_FILE, traces_ + 1},
+           {SEGY_TR_FIELD_RECORD, shot + 1},
+           {SEGY_TR_NUMBER_ORIG_FIELD, receiver + 1},
+           {SEGY_TR_ENERGY_SOURCE_POINT, shot + 1},
+           {SEGY_TR_TRACE_ID, dead ? 2 : 1},
+           {SEGY_TR_OFFSET, std::llround(std::hypot(group[0] - source[0], group[1] - source[1]))},
+           {SEGY_TR_RECV_GROUP_ELEV, std::llround(-group[2] * down)},
+           {SEGY_TR_SOURCE_DEPTH, std::llround(source[2] * down)},
+           {SEGY_TR_ELEV_SCALAR, header_scalar(down)},
+           {SEGY_TR_SOURCE_GROUP_SCALAR, header_scalar(across)},
+           {SEGY_TR_SOURCE_X, std::llround(source[0] * across)},
+           {SEGY_TR_SOURCE_Y, std::llround(source[1] * across)},
+           {SEGY_TR_GROUP_X, std::llround(group[0] * across)},
+           {SEGY_TR_GROUP_Y, std::llround(group[1] * across)},
+           {SEGY_TR_COORD_UNITS, 1},  // Length.
+           {SEGY_TR_SAMPLE_COUNT, layout_.samples},
+           {SEGY_TR_SAMPLE_INTER, layout_.interval_microseconds}}) {
     check(segy_set_field(header.data(), name, static_cast<std::int32_t>(value)));
   }
   std::vector<float> stored(values.size());

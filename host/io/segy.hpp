@@ -54,8 +54,8 @@ class Reader {
 };
 
 struct TraceGeometry {
-  std::int64_t shot;      ///< From 0.
-  std::int64_t receiver;  ///< From 0.
+  std::int64_t shot;             ///< From 0.
+  std::int64_t receiver;         ///< From 0.
   std::array<double, 3> source;  ///< x, y and depth, in metres.
   std::array<double, 3> group;
 };

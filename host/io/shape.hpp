@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -45,19 +46,30 @@ inline void for_each_slab(Box box, std::int64_t most, const std::function<void(c
   }
 }
 
-enum class ElementType : std::uint8_t { uint8, int32, int64, uint64, float32, float64, text };
+enum class ElementType : std::uint8_t {
+  int8,
+  uint8,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float32,
+  float64,
+  text
+};
 
-template <class T>
+/// The C++ type of each ElementType, in the same order.
+using ElementTypes =
+    std::tuple<std::int8_t, std::uint8_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t,
+               std::uint64_t, float, double, std::string>;
+
+template <class T, std::size_t Index = 0>
 constexpr ElementType element_type() {
-  if constexpr (std::is_same_v<T, std::uint8_t>) return ElementType::uint8;
-  else if constexpr (std::is_same_v<T, std::int32_t>) return ElementType::int32;
-  else if constexpr (std::is_same_v<T, std::int64_t>) return ElementType::int64;
-  else if constexpr (std::is_same_v<T, std::uint64_t>) return ElementType::uint64;
-  else if constexpr (std::is_same_v<T, float>) return ElementType::float32;
-  else if constexpr (std::is_same_v<T, double>) return ElementType::float64;
-  else {
-    static_assert(std::is_same_v<T, std::string>);
-    return ElementType::text;
+  if constexpr (std::is_same_v<T, std::tuple_element_t<Index, ElementTypes>>) {
+    return static_cast<ElementType>(Index);
+  } else {
+    return element_type<T, Index + 1>();
   }
 }
 

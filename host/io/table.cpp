@@ -72,7 +72,8 @@ class TableParser {
       for (const std::size_t column : picked) {
         const auto value = parse_number(row[column]);
         if (!value || !std::isfinite(*value)) {
-          refuse_at(line, fmt::format("\"{:.60}\" in column {} is not a finite number", row[column], column + 1));
+          refuse_at(line, fmt::format("\"{:.60}\" in column {} is not a finite number", row[column],
+                                      column + 1));
         }
         note_mark(line, row[column], marks);
         values.push_back(*value);
@@ -94,7 +95,8 @@ class TableParser {
   Cells cells(const TextLine& line) const { return split_cells(line.text, delimiter_); }
 
   [[noreturn]] void refuse_at(const TextLine& line, const std::string& reason) const {
-    refuse("{}:{}: {}. If the table is misread, set delimiter, decimal or skip_rows", name_, line.number, reason);
+    refuse("{}:{}: {}. If the table is misread, set delimiter, decimal or skip_rows", name_,
+           line.number, reason);
   }
 
   /// Data starts at the first line that is mostly numbers, so that a typing slip in it is an
@@ -106,7 +108,8 @@ class TableParser {
       const std::int64_t numbers = count_numbers(cells(line));
       return !is_comment(line) && numbers > 0 &&
              (2 * numbers > usual || numbers == std::ssize(cells(line))) &&
-             (numbers >= usual || is_number(cells(line)[0]) || cells(line).size() == cells(*last).size());
+             (numbers >= usual || is_number(cells(line)[0]) ||
+              cells(line).size() == cells(*last).size());
     });
     if (first == lines_.end()) refuse("{} holds no rows of numbers", name_);
     if (first != lines_.begin()) {
@@ -133,15 +136,20 @@ class TableParser {
       if (is_number(first[column])) numeric.push_back(column);
     }
     if (numeric.size() != columns.size()) {
-      refuse_at(lines_[0], fmt::format("expected the columns {}, but found {} in \"{:.60}\" and no header with "
-                                       "those names (columns = [...] gives other names)",
-                                       join(columns, ", "), format_count(std::ssize(numeric), "number"), lines_[0].text));
+      refuse_at(
+          lines_[0],
+          fmt::format("expected the columns {}, but found {} in \"{:.60}\" and no header with "
+                      "those names (columns = [...] gives other names)",
+                      join(columns, ", "), format_count(std::ssize(numeric), "number"),
+                      lines_[0].text));
     }
     for (std::size_t i = 0; i < columns.size() && header_.size() == first.size(); ++i) {
       for (std::size_t other = 0; other < columns.size(); ++other) {
         if (other == i || !names_column(header_[numeric[i]], columns[other])) continue;
-        refuse("{}: the header has {} where {} is expected; name the columns for {} with columns = [...]",
-               name_, header_[numeric[i]], columns[i], join(columns, ", "));
+        refuse(
+            "{}: the header has {} where {} is expected; name the columns for {} with columns = "
+            "[...]",
+            name_, header_[numeric[i]], columns[i], join(columns, ", "));
       }
     }
     return numeric;
@@ -153,7 +161,8 @@ class TableParser {
     if (marks.mark == 0) marks = {format_.decimal.value_or(cell[at]), false, &line, cell};
     if (cell[at] != marks.mark) {
       refuse_at(line, fmt::format("\"{}\" does not have the table's decimal mark, '{}'; remove any "
-                                  "thousands separators", cell, marks.mark));
+                                  "thousands separators",
+                                  cell, marks.mark));
     }
     marks.certain = marks.certain || !could_be_grouped(cell);
   }
@@ -163,8 +172,11 @@ class TableParser {
   void check_grouping(const Marks& marks) const {
     const char usual = delimiter_ == ';' ? ',' : '.';
     if (marks.mark == 0 || marks.mark == usual || marks.certain || format_.decimal) return;
-    refuse("{}:{}: in \"{}\", '{}' may be the decimal mark or separate thousands. Set decimal = \"{}\", "
-           "or remove the separators", name_, marks.line->number, marks.example, marks.mark, marks.mark);
+    refuse(
+        "{}:{}: in \"{}\", '{}' may be the decimal mark or separate thousands. Set decimal = "
+        "\"{}\", "
+        "or remove the separators",
+        name_, marks.line->number, marks.example, marks.mark, marks.mark);
   }
 
   const std::string& name_;
@@ -179,7 +191,8 @@ TableFormat read_format(const Setting& input) {
   if (!input.is_table()) return format;
   if (input["delimiter"].given()) {
     const std::string delimiter = input["delimiter"].text();
-    if (delimiter.size() != 1) input["delimiter"].refuse("must be one character, such as \";\" or \"\\t\"");
+    if (delimiter.size() != 1)
+      input["delimiter"].refuse("must be one character, such as \";\" or \"\\t\"");
     format.delimiter = delimiter[0];
   }
   if (input["decimal"].given()) format.decimal = input["decimal"].choice({".", ","})[0];
@@ -192,8 +205,10 @@ std::vector<double> read_array_table(const Setting& input, std::int64_t columns)
   const Shape& shape = array.shape();
   const std::int64_t count = element_count(shape);
   const bool one_line = shape.size() <= 2 && !shape.empty() && std::ranges::max(shape) == count;
-  const bool fits = (shape.size() == 2 && shape[1] == columns) || (one_line && (columns == 1 || count == columns));
-  if (!fits) input.refuse("the array's shape is {}, but must be rows x {}", format_shape(shape), columns);
+  const bool fits = (shape.size() == 2 && shape[1] == columns) ||
+                    (one_line && (columns == 1 || count == columns));
+  if (!fits)
+    input.refuse("the array's shape is {}, but must be rows x {}", format_shape(shape), columns);
   const auto stored = array.read<double>();
   const Shape strides = one_line ? Shape{columns, 1} : array.strides();
   std::vector<double> values(count);
@@ -207,7 +222,8 @@ std::vector<double> read_array_table(const Setting& input, std::int64_t columns)
 }  // namespace
 
 std::vector<double> parse_table(std::string_view text, const std::string& name,
-                                const std::vector<std::string>& columns, const TableFormat& format) {
+                                const std::vector<std::string>& columns,
+                                const TableFormat& format) {
   return TableParser(text, name, format).read(columns);
 }
 

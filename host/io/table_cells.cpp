@@ -14,7 +14,8 @@ constexpr auto none = std::string_view::npos;
 std::size_t find_unquoted(std::string_view text, std::string_view stops) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (stops.find(text[at]) != none) return at;
-    const bool opens = text[at] == '"' && (at == 0 || std::string_view(",;\t \"").find(text[at - 1]) != none);
+    const bool opens =
+        text[at] == '"' && (at == 0 || std::string_view(",;\t \"").find(text[at - 1]) != none);
     if (const auto closing = opens ? text.find('"', at + 1) : none; closing != none) at = closing;
   }
   return text.size();

@@ -1,6 +1,4 @@
-kiln_layer(host/run
-  SOURCES backend.cpp batch.cpp destination.cpp host_memory.cpp job.cpp merge.cpp part.cpp ranks.cpp
-          record.cpp report.cpp run.cpp shard.cpp signals.cpp sink.cpp
+kiln_layer(host/run EXCEPT ranks_mpi.cpp
   USES kiln_host_io kiln_cuda_runtime)
 
 if(KILN_MPI)

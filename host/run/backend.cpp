@@ -25,7 +25,8 @@ Backend choose_backend(const std::string& wanted, std::optional<int> device, int
          cuda::built_in ? "none is visible to this process" : "this build has no CUDA");
   }
   const int index = device.value_or(local_rank % count);
-  if (index >= count) refuse("--device {}: this process sees {}, numbered from 0", index, format_count(count, "GPU"));
+  if (index >= count)
+    refuse("--device {}: this process sees {}, numbered from 0", index, format_count(count, "GPU"));
   return {cuda::describe_device(index), cuda::open_device(index)};
 }
 

@@ -19,7 +19,10 @@ struct CheckpointHeader {
   Identity identity;
 
   explicit CheckpointHeader(const RunRecord& record)
-      : version(record.version), backend(record.backend), shard(record.shard), identity(record.identity) {}
+      : version(record.version),
+        backend(record.backend),
+        shard(record.shard),
+        identity(record.identity) {}
 
   void save(Archive& archive) { archive(version, backend, shard, identity); }
 
@@ -53,7 +56,8 @@ Batch::Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& re
 }
 
 Part* Batch::run(double checkpoint_seconds, const std::function<bool()>& stop) {
-  ProgressLine progress(plan_.work_unit, plan_.item_work * static_cast<double>(end_item_ - first_item_),
+  ProgressLine progress(plan_.work_unit,
+                        plan_.item_work * static_cast<double>(end_item_ - first_item_),
                         plan_.item_work * items_done());
   for (Stopwatch since_checkpoint; item_ < end_item_;) {
     if (stop()) {
@@ -95,17 +99,21 @@ std::unique_ptr<Task> Batch::take_next_task() {
   return task;
 }
 
-double Batch::items_done() const { return static_cast<double>(item_ - first_item_) + (prepared_ ? fraction_ : 0); }
+double Batch::items_done() const {
+  return static_cast<double>(item_ - first_item_) + (prepared_ ? fraction_ : 0);
+}
 
 std::vector<Path> Batch::closed_paths() const {
   std::vector<Path> paths(closed_.size());
-  std::ranges::transform(closed_, paths.begin(), [&](const ClosedPart& part) { return destination_.folder() / part.name; });
+  std::ranges::transform(closed_, paths.begin(),
+                         [&](const ClosedPart& part) { return destination_.folder() / part.name; });
   return paths;
 }
 
 void Batch::state(Archive& archive) {
   bool inside_item = task_ != nullptr;
-  archive(closed_, item_, fraction_, prepared_, inside_item, record_.compute_seconds, record_.wall_seconds, sink_);
+  archive(closed_, item_, fraction_, prepared_, inside_item, record_.compute_seconds,
+          record_.wall_seconds, sink_);
   if (preparation_) archive(*preparation_);
   if (inside_item && !task_) task_ = take_next_task();
   if (inside_item) archive(*task_);
@@ -142,7 +150,8 @@ void Batch::restore() {
     state(archive);
     for (const ClosedPart& part : closed_) {
       const Path path = destination_.folder() / part.name;
-      if (record_file(path).checksum != part.checksum) refuse("{} is damaged: its checksum does not match", path.string());
+      if (record_file(path).checksum != part.checksum)
+        refuse("{} is damaged: its checksum does not match", path.string());
     }
   } catch (const InputError& error) {
     refuse("cannot resume from the checkpoint {}: {}. To start over, delete that folder",

@@ -21,7 +21,8 @@ class Batch {
   /// The record's times and failures are kept up to date. The job must be open.
   Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record);
 
-  /// Returns the part with all of the shard's arrays, or null after a checkpoint once `stop` says so.
+  /// Returns the part with all of the shard's arrays, or null after a checkpoint once `stop` says
+  /// so.
   Part* run(double checkpoint_seconds, const std::function<bool()>& stop);
 
  private:

@@ -41,7 +41,8 @@ void check_writable(const Path& path, const std::vector<Path>& inputs) {
     refuse("cannot write {}: there is no folder {}", path.string(), path.parent_path().string());
   }
   if (!fs::exists(path)) return;
-  if (!fs::is_regular_file(path)) refuse("cannot write {}: it is not a regular file", path.string());
+  if (!fs::is_regular_file(path))
+    refuse("cannot write {}: it is not a regular file", path.string());
   for (const Path& input : inputs) {
     std::error_code absent;
     if (fs::equivalent(path, input, absent)) {
@@ -59,7 +60,8 @@ Destination::Destination(const Path& result, const std::vector<Path>& side_files
   for (const Path& name : side_files) {
     side_files_.push_back(resolve(name));
     check_writable(side_files_.back(), inputs);
-    if (side_files_.back() == result_) refuse("{} is named as both the result and a side file", name.string());
+    if (side_files_.back() == result_)
+      refuse("{} is named as both the result and a side file", name.string());
   }
 }
 
@@ -87,7 +89,8 @@ void Destination::clean_up() {
   fs::remove(folder_, not_empty);
 }
 
-std::optional<RunRecord> Destination::find_finished(const Identity& identity, const Shard& shard) const {
+std::optional<RunRecord> Destination::find_finished(const Identity& identity,
+                                                    const Shard& shard) const {
   if (overwrite_ || !fs::exists(result_)) return std::nullopt;
   std::optional<RunRecord> record;
   std::optional<std::string> obstacle;
@@ -99,7 +102,8 @@ std::optional<RunRecord> Destination::find_finished(const Identity& identity, co
     obstacle = "it is not a Kiln result";
   }
   for (const Path& side_file : side_files_) {
-    if (!obstacle && !fs::exists(side_file)) obstacle = fmt::format("its side file {} is gone", side_file.string());
+    if (!obstacle && !fs::exists(side_file))
+      obstacle = fmt::format("its side file {} is gone", side_file.string());
   }
   if (!obstacle) return record;
   const bool of_a_rank = result_.parent_path().extension() == ".checkpoint";
@@ -111,7 +115,8 @@ std::optional<RunRecord> Destination::find_finished(const Identity& identity, co
 void Destination::refuse_existing_side_files() const {
   if (overwrite_ || fs::exists(folder_ / publishing_name)) return;
   for (const Path& side_file : side_files_) {
-    if (fs::exists(side_file)) refuse("{} exists. Pass --overwrite to replace it", side_file.string());
+    if (fs::exists(side_file))
+      refuse("{} exists. Pass --overwrite to replace it", side_file.string());
   }
 }
 
@@ -138,7 +143,9 @@ std::optional<RunRecord> Destination::claim(const Identity& identity, const Shar
   return finished;
 }
 
-Path Destination::rank_file(const Shard& shard) const { return folder_ / fmt::format("rank.{}.h5", shard.label()); }
+Path Destination::rank_file(const Shard& shard) const {
+  return folder_ / fmt::format("rank.{}.h5", shard.label());
+}
 
 void Destination::require_ranks(std::int64_t count) const {
   std::string other = count > 0 && fs::exists(checkpoint_file()) ? "one process" : "";
@@ -149,13 +156,15 @@ void Destination::require_ranks(std::int64_t count) const {
     if (theirs != std::to_string(count)) other = theirs + " ranks";
   }
   if (other.empty()) return;
-  refuse("{} holds a checkpoint of {}. Resume it with {}, or delete it to start over", folder_.string(), other, other);
+  refuse("{} holds a checkpoint of {}. Resume it with {}, or delete it to start over",
+         folder_.string(), other, other);
 }
 
 // Random names keep two writers apart even where the file system has no locks.
 Path Destination::new_part() {
   std::random_device random;
-  return unkept_parts_.emplace_back(folder_ / fmt::format("part.{:08x}{:08x}.h5", random(), random()));
+  return unkept_parts_.emplace_back(folder_ /
+                                    fmt::format("part.{:08x}{:08x}.h5", random(), random()));
 }
 
 void Destination::keep_parts(const std::vector<Path>& parts, const Path& open_part) {
@@ -166,7 +175,8 @@ void Destination::keep_parts(const std::vector<Path>& parts, const Path& open_pa
 }
 
 Path Destination::unfinished(const Path& side_file) const {
-  return resolve(side_file).concat(fmt::format(".{:08x}.partial", fs::hash_value(result_) & 0xffffffff));
+  return resolve(side_file).concat(
+      fmt::format(".{:08x}.partial", fs::hash_value(result_) & 0xffffffff));
 }
 
 void Destination::publish(const Path& finished) {

@@ -14,8 +14,8 @@ namespace kiln {
 class Destination {
  public:
   /// Refuses names that cannot be written, or that are inputs. Writes nothing.
-  Destination(const Path& result, const std::vector<Path>& side_files, const std::vector<Path>& inputs,
-              bool overwrite);
+  Destination(const Path& result, const std::vector<Path>& side_files,
+              const std::vector<Path>& inputs, bool overwrite);
   Destination(const Destination&) = delete;
   Destination& operator=(const Destination&) = delete;
   /// Removes what is unfinished, and the folder unless it holds a checkpoint.

@@ -19,13 +19,15 @@ double Plan::output_bytes() const {
   double bytes = 0;
   for (const auto* kind : {&arrays, &totals}) {
     for (const LabelledArray& array : *kind) {
-      bytes += unchecked_count(shape_of(array)) * static_cast<double>(hdf5::element_bytes(array.type));
+      bytes +=
+          unchecked_count(shape_of(array)) * static_cast<double>(hdf5::element_bytes(array.type));
     }
   }
   return bytes;
 }
 
-bool keeps_array(const Setting& config, const std::string& name, const std::vector<std::string>& all) {
+bool keeps_array(const Setting& config, const std::string& name,
+                 const std::vector<std::string>& all) {
   bool kept = false;
   for (const Setting& item : config["output"]["arrays"].otherwise(all).items()) {
     if (item.choice(all) == name) kept = true;

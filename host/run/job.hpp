@@ -94,7 +94,8 @@ struct Tool {
 };
 
 /// Whether `output.arrays` keeps the bulk array of that name, one of `all`.
-bool keeps_array(const Setting& config, const std::string& name, const std::vector<std::string>& all);
+bool keeps_array(const Setting& config, const std::string& name,
+                 const std::vector<std::string>& all);
 
 std::uint64_t read_seed(const Setting& config);
 

@@ -19,7 +19,8 @@ class ShardSet {
   const RunRecord& record() const { return record_; }
 
   /// Writes the result, and prints its summary after `facts`.
-  ExitStatus join(const Finish& finish, Destination& destination, const std::string& command, Facts facts) const;
+  ExitStatus join(const Finish& finish, Destination& destination, const std::string& command,
+                  Facts facts) const;
 
  private:
   std::vector<Path> files_;

@@ -38,7 +38,8 @@ void add_total(const hdf5::Dataset& target, const hdf5::Dataset& source) {
 
 hdf5::File open_copy(const Path& original, const Path& copy) {
   std::filesystem::copy_file(original, copy, std::filesystem::copy_options::overwrite_existing);
-  std::filesystem::permissions(copy, std::filesystem::perms::owner_write, std::filesystem::perm_options::add);
+  std::filesystem::permissions(copy, std::filesystem::perms::owner_write,
+                               std::filesystem::perm_options::add);
   return hdf5::File::open_to_change(copy);
 }
 
@@ -59,11 +60,13 @@ Part::Part(Path path, const Plan& plan) : path_(std::move(path)), file_(hdf5::Fi
   }
 }
 
-Part::Part(Path path, const Path& first_shard) : path_(std::move(path)), file_(open_copy(first_shard, path_)) {
+Part::Part(Path path, const Path& first_shard)
+    : path_(std::move(path)), file_(open_copy(first_shard, path_)) {
   file_.remove("/shard");
 }
 
-void Part::put(const std::string& array, const Box& box, const hdf5::Handle& type, const void* values) {
+void Part::put(const std::string& array, const Box& box, const hdf5::Handle& type,
+               const void* values) {
   if (element_count(box.count) == 0) return;
   const hdf5::Dataset dataset = file_.dataset(array);
   if (dataset.can_grow()) dataset.resize(std::max(dataset.shape()[0], box.start[0] + box.count[0]));
@@ -145,8 +148,9 @@ std::vector<Part::Piece> Part::read_journal(const hdf5::File& file) {
   for (const std::string& array : file.dataset("/shard/array").read_text()) {
     const auto first = std::ssize(journal) * max_rank;
     const auto end = first + std::ssize(file.dataset(array).shape());
-    journal.push_back({array, {{starts.begin() + first, starts.begin() + end},
-                               {counts.begin() + first, counts.begin() + end}}});
+    journal.push_back({array,
+                       {{starts.begin() + first, starts.begin() + end},
+                        {counts.begin() + first, counts.begin() + end}}});
   }
   return journal;
 }

@@ -11,7 +11,8 @@ namespace kiln {
 /// An HDF5 file with the layout of the whole result, and a journal of the boxes written so far.
 ///
 /// A killed HDF5 writer cannot be trusted, so a checkpoint closes the part, for good, and starts
-/// another. The last part absorbs the earlier ones and becomes the result. A shard is a closed part.
+/// another. The last part absorbs the earlier ones and becomes the result. A shard is a closed
+/// part.
 class Part {
  public:
   Part(Path path, const Plan& plan);

@@ -24,10 +24,14 @@ std::unique_ptr<Ranks> Ranks::start() {
 #ifdef KILN_WITH_MPI
   auto ranks = start_mpi();
   if (ranks->count == launched) return ranks;
-  refuse("{} processes were launched, but MPI joined only {}. Use srun --mpi=pmix, or the mpirun of the MPI that "
-         "Kiln was built with", launched, ranks->count);
+  refuse(
+      "{} processes were launched, but MPI joined only {}. Use srun --mpi=pmix, or the mpirun of "
+      "the MPI that "
+      "Kiln was built with",
+      launched, ranks->count);
 #else
-  refuse("{} processes were launched, but this build has no MPI. Give each its own --shard", launched);
+  refuse("{} processes were launched, but this build has no MPI. Give each its own --shard",
+         launched);
 #endif
 }
 

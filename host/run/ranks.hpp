@@ -30,7 +30,7 @@ class Ranks {
 
   int index = 0;
   int count = 1;
-  int local_index = 0;        ///< Among the ranks on this machine.
+  int local_index = 0;      ///< Among the ranks on this machine.
   std::optional<int> cpus;  ///< This rank's share of the CPUs that those ranks may use.
 
  protected:

@@ -12,10 +12,13 @@ namespace kiln {
 namespace {
 
 /// From the mildest to the gravest.
-constexpr std::array<Verdict, 6> verdicts{std::nullopt,        ExitStatus::done,      ExitStatus::needs_attention,
-                                          ExitStatus::stopped, ExitStatus::bad_input, ExitStatus::failed};
+constexpr std::array<Verdict, 6> verdicts{
+    std::nullopt,        ExitStatus::done,      ExitStatus::needs_attention,
+    ExitStatus::stopped, ExitStatus::bad_input, ExitStatus::failed};
 
-int gravity(Verdict verdict) { return static_cast<int>(std::ranges::find(verdicts, verdict) - verdicts.begin()); }
+int gravity(Verdict verdict) {
+  return static_cast<int>(std::ranges::find(verdicts, verdict) - verdicts.begin());
+}
 
 /// Ranks keep voting, in rounds that never block: whether they are still busy, and their verdict.
 /// A busy rank thus hears of a failure within a few slices of work, and a stage ends for all in the
@@ -56,7 +59,8 @@ class MpiRanks final : public Ranks {
 
  protected:
   Agreement agree(Verdict verdict) override {
-    while (!vote(false, verdict) || last_.busy != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    while (!vote(false, verdict) || last_.busy != 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     const int ballot = std::exchange(last_, {}).ballot;
     return {verdicts.at(ballot / count), count - 1 - ballot % count};
   }

@@ -58,7 +58,8 @@ RunRecord read_record(const hdf5::File& file) {
   if (file.contains("/failures")) {
     const auto items = file.dataset("/failures/item").read<std::int64_t>();
     const auto reasons = file.dataset("/failures/reason").read_text();
-    for (std::size_t i = 0; i < items.size(); ++i) record.failures.push_back({items[i], reasons.at(i)});
+    for (std::size_t i = 0; i < items.size(); ++i)
+      record.failures.push_back({items[i], reasons.at(i)});
   }
   return record;
 }
@@ -95,13 +96,16 @@ void write_record(const hdf5::File& file, const RunRecord& record) {
   create_axis(file, {"/provenance/input", std::ssize(inputs)});
   write_array(file, "/provenance/path", {"/provenance/input"}, column(inputs, &FileRecord::path));
   write_array(file, "/provenance/size", {"/provenance/input"}, column(inputs, &FileRecord::size));
-  write_array(file, "/provenance/checksum", {"/provenance/input"}, column(inputs, &FileRecord::checksum));
+  write_array(file, "/provenance/checksum", {"/provenance/input"},
+              column(inputs, &FileRecord::checksum));
   file.dataset("/provenance/size").set("units", std::string("bytes"));
 
   if (record.failures.empty()) return;
   create_axis(file, {"/failures/failure", std::ssize(record.failures)});
-  write_array(file, "/failures/item", {"/failures/failure"}, column(record.failures, &Failure::item));
-  write_array(file, "/failures/reason", {"/failures/failure"}, column(record.failures, &Failure::reason));
+  write_array(file, "/failures/item", {"/failures/failure"},
+              column(record.failures, &Failure::item));
+  write_array(file, "/failures/reason", {"/failures/failure"},
+              column(record.failures, &Failure::reason));
 }
 
 RunRecord read_record(const Path& path) {

@@ -27,11 +27,13 @@ Facts complete(Part& part, RunRecord& record, const Finish& finish, Destination&
   } else {
     part.write_journal();
   }
-  for (const Failure& failure : std::span(record.failures).first(std::min(record.failures.size(), failures_shown))) {
+  for (const Failure& failure :
+       std::span(record.failures).first(std::min(record.failures.size(), failures_shown))) {
     outcome.warnings.push_back(fmt::format("item {} failed: {}", failure.item, failure.reason));
   }
   if (record.failures.size() > failures_shown) {
-    outcome.warnings.push_back(fmt::format("{} items failed in all; /failures lists them", record.failures.size()));
+    outcome.warnings.push_back(
+        fmt::format("{} items failed in all; /failures lists them", record.failures.size()));
   }
   record.status = outcome.warnings.empty() ? ExitStatus::done : ExitStatus::needs_attention;
   record.wall_seconds += finishing.seconds();
@@ -40,8 +42,9 @@ Facts complete(Part& part, RunRecord& record, const Finish& finish, Destination&
   destination.publish(part.path());
 
   Facts facts = outcome.facts;
-  facts.emplace_back("time", fmt::format("{}, with {} of computing on {}", format_duration(record.wall_seconds),
-                                         format_duration(record.compute_seconds), record.device));
+  facts.emplace_back(
+      "time", fmt::format("{}, with {} of computing on {}", format_duration(record.wall_seconds),
+                          format_duration(record.compute_seconds), record.device));
   const auto bytes = static_cast<double>(std::filesystem::file_size(destination.result()));
   facts.emplace_back(record.shard.whole() ? "result" : record.shard.description(),
                      fmt::format("{} ({})", destination.result().string(), format_bytes(bytes)));
@@ -51,7 +54,8 @@ Facts complete(Part& part, RunRecord& record, const Finish& finish, Destination&
 
 ExitStatus report_finished(const Destination& destination, const RunRecord& record) {
   print_facts({{"done", fmt::format("{} already holds the result of this config and these inputs; "
-                                    "--overwrite computes it again", destination.result().string())}});
+                                    "--overwrite computes it again",
+                                    destination.result().string())}});
   return record.status;
 }
 

@@ -37,22 +37,27 @@ Path output_name(const RunOptions& options) {
 
 std::vector<FileRecord> record_files(const std::vector<Path>& paths) {
   std::vector<FileRecord> records(paths.size());
-  parallel_for(std::ssize(paths), 1, [&](std::int64_t i, std::int64_t) { records[i] = record_file(paths[i]); });
+  parallel_for(std::ssize(paths), 1,
+               [&](std::int64_t i, std::int64_t) { records[i] = record_file(paths[i]); });
   return records;
 }
 
 /// One process's way through a job, in stages that all ranks go through together.
 class Run {
  public:
-  Run(const Tool& tool, const RunOptions& options, Ranks& ranks) : tool_(tool), options_(options), ranks_(ranks) {}
+  Run(const Tool& tool, const RunOptions& options, Ranks& ranks)
+      : tool_(tool), options_(options), ranks_(ranks) {}
 
   ExitStatus through_all_stages() {
     Verdict verdict = ranks_.together([&] { return set_up(); });
     if (!verdict) verdict = ranks_.together([&] { return claim(); });
-    if (!verdict) verdict = ranks_.together([&] { return ranks_.count == 1 ? compute_alone() : compute_as_rank(); });
+    if (!verdict)
+      verdict =
+          ranks_.together([&] { return ranks_.count == 1 ? compute_alone() : compute_as_rank(); });
     if (!verdict) verdict = ranks_.together([&] { return join_ranks(); });
     if (verdict == ExitStatus::stopped && ranks_.index == 0) {
-      log::note(fmt::format("stopped; the same command resumes from {}", destination_->folder().string()));
+      log::note(fmt::format("stopped; the same command resumes from {}",
+                            destination_->folder().string()));
     }
     return verdict.value_or(ExitStatus::done);
   }
@@ -60,7 +65,8 @@ class Run {
  private:
   Verdict set_up() {
     // Starting CUDA takes as long as reading a large model, so the two overlap.
-    auto starting = std::async(std::launch::async, choose_backend, options_.backend, options_.device, ranks_.local_index);
+    auto starting = std::async(std::launch::async, choose_backend, options_.backend,
+                               options_.device, ranks_.local_index);
     const Config config = read_config(options_);
     job_ = tool_.read_job(config.root());
     finish_ = tool_.read_finish(config.root());
@@ -69,7 +75,8 @@ class Run {
     std::vector<Path> inputs = config.input_files();
     inputs.push_back(options_.config);
     destination_ = std::make_unique<Destination>(
-        output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{}, inputs, options_.overwrite);
+        output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{},
+        inputs, options_.overwrite);
     record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files())},
                .shard = options_.shard,
                .command = options_.command};
@@ -88,18 +95,27 @@ class Run {
   void print_plan() const {
     Facts facts = plan_.facts;
     const Shard& shard = options_.shard;
-    facts.emplace_back("work", fmt::format("{} ({})", format_count(shard.end_item(plan_.items) - shard.first_item(plan_.items), plan_.item_name), shard.description()));
+    facts.emplace_back("work", fmt::format("{} ({})",
+                                           format_count(shard.end_item(plan_.items) -
+                                                            shard.first_item(plan_.items),
+                                                        plan_.item_name),
+                                           shard.description()));
     facts.emplace_back("runs on", backend_.description());
-    facts.emplace_back("host memory", format_bytes(plan_.host_bytes + static_cast<double>(resident_memory())));
-    facts.emplace_back("GPU memory", format_bytes(job_->plan({.gpu = backend_.gpu.value_or(cuda::Device{})}).gpu_bytes) +
-                                         (backend_.gpu ? "" : " on a GPU"));
-    facts.emplace_back("output", fmt::format("{} ({} of arrays in the whole job)", destination_->result().string(),
-                                             format_bytes(plan_.output_bytes())));
+    facts.emplace_back("host memory",
+                       format_bytes(plan_.host_bytes + static_cast<double>(resident_memory())));
+    facts.emplace_back(
+        "GPU memory",
+        format_bytes(job_->plan({.gpu = backend_.gpu.value_or(cuda::Device{})}).gpu_bytes) +
+            (backend_.gpu ? "" : " on a GPU"));
+    facts.emplace_back(
+        "output", fmt::format("{} ({} of arrays in the whole job)", destination_->result().string(),
+                              format_bytes(plan_.output_bytes())));
     print_facts(facts);
   }
 
   Verdict claim() {
-    if (!ranks_.all_equal(std::hash<std::string>()(record_.identity.config + destination_->result().string()))) {
+    if (!ranks_.all_equal(
+            std::hash<std::string>()(record_.identity.config + destination_->result().string()))) {
       refuse("the ranks were given different configs or outputs; MPI runs one job on all of them");
     }
     if (ranks_.index > 0) return std::nullopt;
@@ -117,7 +133,8 @@ class Run {
     job_->open(backend_);
     record_.wall_seconds = since_start_.seconds();
     Batch batch(*job_, plan_, destination, record_);
-    Part* part = batch.run(options_.checkpoint_seconds, [&] { return stop_signalled() || ranks_.interrupted(); });
+    Part* part = batch.run(options_.checkpoint_seconds,
+                           [&] { return stop_signalled() || ranks_.interrupted(); });
     if (part == nullptr) return std::nullopt;
     return complete(*part, record_, finish_, destination);
   }
@@ -141,7 +158,8 @@ class Run {
   Verdict join_ranks() {
     if (ranks_.index > 0) return std::nullopt;
     std::vector<Path> files;
-    for (int rank = 0; rank < ranks_.count; ++rank) files.push_back(destination_->rank_file({rank, ranks_.count}));
+    for (int rank = 0; rank < ranks_.count; ++rank)
+      files.push_back(destination_->rank_file({rank, ranks_.count}));
     return ShardSet(files).join(finish_, *destination_, options_.command, plan_.facts);
   }
 
@@ -163,7 +181,8 @@ ExitStatus run(const Tool& tool, const RunOptions& options) {
   if (!options.check) catch_stop_signals();
   // Processes that are given their own shards are independent, however they were launched.
   const auto ranks = options.shard.whole() ? Ranks::start() : std::make_unique<Ranks>();
-  set_thread_count(options.threads.value_or(std::min(usable_cpus(), ranks->cpus.value_or(usable_cpus()))));
+  set_thread_count(
+      options.threads.value_or(std::min(usable_cpus(), ranks->cpus.value_or(usable_cpus()))));
   return Run(tool, options, *ranks).through_all_stages();
 }
 

@@ -15,7 +15,7 @@ extern "C" void note_signal(int /*signal*/) { signalled = true; }
 
 void catch_stop_signals() {
   for (const int signal : {SIGTERM, SIGUSR1, SIGINT}) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = note_signal;
     action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
     sigaction(signal, &action, nullptr);

@@ -27,7 +27,8 @@ Sink::Sink(const Plan& plan, Part& part) : plan_(plan), part_(part), rows_(plan.
   for (const LabelledArray& total : plan.totals) {
     const std::int64_t size = element_count(plan.shape_of(total));
     const bool counted = total.type == ElementType::uint64;
-    totals_.push_back({std::vector<double>(counted ? 0 : size), std::vector<std::uint64_t>(counted ? size : 0)});
+    totals_.push_back(
+        {std::vector<double>(counted ? 0 : size), std::vector<std::uint64_t>(counted ? size : 0)});
   }
   writer_ = std::thread(&Sink::run_writer, this);
 }
@@ -59,12 +60,15 @@ void Sink::add(const std::string& total, std::span<const std::uint64_t> values) 
   add_to(totals_[index_of(plan_.totals, total)].counts, values);
 }
 
-void Sink::fail(std::int64_t item, std::string reason) { failures_.push_back({item, std::move(reason)}); }
+void Sink::fail(std::int64_t item, std::string reason) {
+  failures_.push_back({item, std::move(reason)});
+}
 
 std::future<void> Sink::later(std::size_t bytes, std::function<void(Part&)> write) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] {
-    return queue_.empty() || (queued_bytes_ + bytes <= max_queued_bytes && queue_.size() < max_queued_writes);
+    return queue_.empty() ||
+           (queued_bytes_ + bytes <= max_queued_bytes && queue_.size() < max_queued_writes);
   });
   if (error_) std::rethrow_exception(error_);
   queued_bytes_ += bytes;

@@ -30,7 +30,9 @@ class Sink {
   template <class Vector>
   void put(const std::string& array, const Box& box, Vector values) {
     const std::size_t bytes = std::span(values).size_bytes();
-    later(bytes, [array, box, values = std::move(values)](Part& part) { part.put(array, box, values.data()); });
+    later(bytes, [array, box, values = std::move(values)](Part& part) {
+      part.put(array, box, values.data());
+    });
   }
 
   /// Ragged rows, which end up in item order.

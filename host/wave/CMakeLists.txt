@@ -1,7 +1,4 @@
-kiln_layer(host/wave
-  SOURCES absorber.cpp cpu_engine.cpp cpu_step.cpp dispersion.cpp engine.cpp fourier.cpp gather.cpp grid.cpp
-          model.cpp model_segy.cpp output.cpp points.cpp schedule.cpp segy_export.cpp settings.cpp
-          shot.cpp solver.cpp storage.cpp survey.cpp time_warp.cpp tool.cpp wavefield.cpp wavelet.cpp
+kiln_layer(host/wave EXCEPT gpu_engine.cpp
   USES kiln_host_run kiln_cuda_maths
   PRIVATE Eigen3::Eigen)
 kiln_embed(kiln_host_wave "${PROJECT_SOURCE_DIR}/configs/wave/layers.toml" wave_example.toml)

@@ -26,7 +26,8 @@ int depth_in_layer(const Grid& grid, int axis, int side, int node) {
 
 }  // namespace
 
-CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_step, double frequency) {
+CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_step,
+                         double frequency) {
   const Grid& grid = medium.grid;
   const int nodes = grid.padded_nodes()[axis];
   const std::vector<float> zeros(nodes);
@@ -36,7 +37,8 @@ CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_s
   // Without the frequency shift, energy grows back on long runs.
   const auto set_filter = [&](double depth, float& gain, float& keep) {
     const double share = std::min(depth / grid.width, 1.0);
-    const double damping = cpml_damping * medium.model.highest / grid.spacing[axis] * share * share * share;
+    const double damping =
+        cpml_damping * medium.model.highest / grid.spacing[axis] * share * share * share;
     const double shift = std::numbers::pi * frequency * (1 - depth / (grid.width + 1));
     keep = static_cast<float>(std::exp(-(damping + shift) * time_step));
     gain = static_cast<float>(damping / (damping + shift) * (keep - 1));
@@ -44,7 +46,8 @@ CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_s
   for (int node = 0; node < nodes; ++node) {
     const int depth = depth_in_layer(grid, axis, side, node);
     if (depth == 0) continue;
-    set_filter(depth + gradient_shift(grid.radius()), profile.psi_gain[node], profile.psi_keep[node]);
+    set_filter(depth + gradient_shift(grid.radius()), profile.psi_gain[node],
+               profile.psi_keep[node]);
     set_filter(depth, profile.zeta_gain[node], profile.zeta_keep[node]);
   }
   return profile;
@@ -58,8 +61,10 @@ std::vector<float> sponge_profile(const Medium& medium, int axis, double time_st
   const double strongest = 1.5 * sponge_attenuation * velocity / (grid.width * grid.spacing[axis]);
   std::vector<float> decay(nodes);
   for (int node = 0; node < nodes; ++node) {
-    const int depth = std::max(depth_in_layer(grid, axis, 0, node), depth_in_layer(grid, axis, 1, node));
-    decay[node] = static_cast<float>(std::exp(-strongest * std::pow(static_cast<double>(depth) / grid.width, 2) * time_step));
+    const int depth =
+        std::max(depth_in_layer(grid, axis, 0, node), depth_in_layer(grid, axis, 1, node));
+    decay[node] = static_cast<float>(
+        std::exp(-strongest * std::pow(static_cast<double>(depth) / grid.width, 2) * time_step));
   }
   return decay;
 }

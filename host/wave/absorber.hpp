@@ -16,7 +16,8 @@ struct CpmlProfile {
 };
 
 /// `side` is 0 for the low face and 1 for the high one.
-CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_step, double frequency);
+CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_step,
+                         double frequency);
 
 /// exp(−σ Δt) for each node along an axis. A node's decay is the product over the three.
 std::vector<float> sponge_profile(const Medium& medium, int axis, double time_step);

@@ -55,8 +55,10 @@ void update_row(const Step& step, const Row row) {
     const auto second = [&](std::int64_t stride) {
       return second_difference<Radius>([&](int k) { return centre[k * stride]; });
     };
-    const float laplacian = scale_x * second(1) + scale_y * second(layout.row) + scale_z * second(layout.plane);
-    row.next[x] = Sponge ? damped_leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian, decay_x[x] * decay_yz)
+    const float laplacian =
+        scale_x * second(1) + scale_y * second(layout.row) + scale_z * second(layout.plane);
+    row.next[x] = Sponge ? damped_leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian,
+                                           decay_x[x] * decay_yz)
                          : leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian);
   }
 }
@@ -73,7 +75,9 @@ void absorb_row(const Step& step, const Row row) {
   const float scale = step.axis_scale[Axis];
 
   const auto coefficients_at = [&](int node) {
-    CpmlNode<Radius> cpml{.psi_keep = face.psi_keep[node], .zeta_gain = face.zeta_gain[node], .zeta_keep = face.zeta_keep[node]};
+    CpmlNode<Radius> cpml{.psi_keep = face.psi_keep[node],
+                          .zeta_gain = face.zeta_gain[node],
+                          .zeta_keep = face.zeta_keep[node]};
     KILN_UNROLL
     for (int j = 0; j <= Radius; ++j) cpml.psi_gain[j] = face.psi_gain[node - Outward * j];
     return cpml;
@@ -97,7 +101,12 @@ void absorb_row(const Step& step, const Row row) {
 template <int Radius>
 void step_row(const Step& step, int y, int z) {
   const std::int64_t first = step.layout.index(0, y, z);
-  const Row row{y, z, round_up(step.nodes[0], cpu_lanes), step.pressure + first, step.next + first, step.courant_squared + first};
+  const Row row{y,
+                z,
+                round_up(step.nodes[0], cpu_lanes),
+                step.pressure + first,
+                step.next + first,
+                step.courant_squared + first};
   if (step.decay[0] != nullptr) {
     update_row<Radius, true>(step, row);
   } else {
@@ -110,7 +119,8 @@ void step_row(const Step& step, int y, int z) {
     absorb_row<Radius, 2, 1>(step, row);
   }
   if (step.free_surface && z > 0 && z <= max_radius) {
-    std::transform(row.next, row.next + row.length, step.next + step.layout.index(0, y, -z), std::negate<>());
+    std::transform(row.next, row.next + row.length, step.next + step.layout.index(0, y, -z),
+                   std::negate<>());
   }
 }
 
@@ -125,20 +135,24 @@ KILN_VECTORISED void step_block(const Step& step, NodeRange rows, NodeRange plan
 
 /// One of `count` even shares of a range.
 NodeRange share(NodeRange range, std::int64_t index, std::int64_t count) {
-  return {range.begin + static_cast<int>(range.size() * index / count), range.begin + static_cast<int>(range.size() * (index + 1) / count)};
+  return {range.begin + static_cast<int>(range.size() * index / count),
+          range.begin + static_cast<int>(range.size() * (index + 1) / count)};
 }
 
 }  // namespace
 
 void step_on_cpu(const Step& step, NodeRange planes) {
   const std::int64_t row_bytes = step.layout.row * std::int64_t{sizeof(float)};
-  const std::int64_t strip_rows = std::max<std::int64_t>(strip_cache_bytes / (row_bytes * (2 * step.radius + 3)), 8);
+  const std::int64_t strip_rows =
+      std::max<std::int64_t>(strip_cache_bytes / (row_bytes * (2 * step.radius + 3)), 8);
   const std::int64_t strips = divide_up<std::int64_t>(step.nodes[1], strip_rows);
   // Several blocks for each thread even out the dearer rows of the absorbing layers.
   constexpr std::int64_t blocks_per_thread = 4;
-  const std::int64_t chunks = std::min<std::int64_t>(divide_up(blocks_per_thread * thread_count(), strips), planes.size());
+  const std::int64_t chunks =
+      std::min<std::int64_t>(divide_up(blocks_per_thread * thread_count(), strips), planes.size());
   parallel_for(strips * chunks, 1, [&](std::int64_t block, std::int64_t) {
-    step_block(step, share({0, step.nodes[1]}, block % strips, strips), share(planes, block / strips, chunks));
+    step_block(step, share({0, step.nodes[1]}, block % strips, strips),
+               share(planes, block / strips, chunks));
   });
 }
 

@@ -23,11 +23,13 @@ double nodes_per_wavelength(const Medium& medium, double frequency) {
 /// The wavenumber that the stencil sees in a wave of this one, both in radians per cell.
 double apparent_wavenumber(int radius, double wavenumber) {
   double sum = 0;
-  for (int k = 1; k <= radius; ++k) sum += 4 * stencil_weight(radius, k) * std::pow(std::sin(k * wavenumber / 2), 2);
+  for (int k = 1; k <= radius; ++k)
+    sum += 4 * stencil_weight(radius, k) * std::pow(std::sin(k * wavenumber / 2), 2);
   return std::sqrt(sum);
 }
 
-/// The relative L2 error of a wave that has gone that far along the coarsest axis at the lowest velocity.
+/// The relative L2 error of a wave that has gone that far along the coarsest axis at the lowest
+/// velocity.
 double dispersion_error(const Medium& medium, const Wavelet& wavelet, double wavelengths) {
   constexpr int points = 512;
   std::vector<double> frequencies(points);
@@ -54,7 +56,8 @@ double suggest(double limit) {
 }  // namespace
 
 double carried_frequency(const Medium& medium) {
-  return medium.model.lowest / (least_nodes_per_wavelength(medium.grid.order) * medium.grid.largest_spacing());
+  return medium.model.lowest /
+         (least_nodes_per_wavelength(medium.grid.order) * medium.grid.largest_spacing());
 }
 
 void check_resolution(const Setting& config, const Medium& medium, const Wavelet& wavelet) {
@@ -63,20 +66,27 @@ void check_resolution(const Setting& config, const Medium& medium, const Wavelet
   if (allowed || excess <= 1 + 1e-6) return;
   constexpr double fastest_in_km_per_second = 20;
   config["grid"]["spacing"].refuse(
-      "the grid is too coarse: at {:.4g} Hz and {:g} m/s a wavelength has {:.3g} nodes, and order {} needs {}. "
-      "Use a spacing of at most {:g} or a frequency of at most {:g}{}, or set grid.allow_dispersion = true{}",
-      wavelet.frequency, medium.model.lowest, nodes_per_wavelength(medium, wavelet.frequency), medium.grid.order,
-      least_nodes_per_wavelength(medium.grid.order), suggest(medium.grid.largest_spacing() / excess),
-      suggest(carried_frequency(medium)), medium.grid.order < 8 ? ", raise grid.order" : "",
-      medium.model.highest < fastest_in_km_per_second ? ". If the velocities are in km/s, give the file scale = 1000.0" : "");
+      "the grid is too coarse: at {:.4g} Hz and {:g} m/s a wavelength has {:.3g} nodes, and order "
+      "{} needs {}. "
+      "Use a spacing of at most {:g} or a frequency of at most {:g}{}, or set "
+      "grid.allow_dispersion = true{}",
+      wavelet.frequency, medium.model.lowest, nodes_per_wavelength(medium, wavelet.frequency),
+      medium.grid.order, least_nodes_per_wavelength(medium.grid.order),
+      suggest(medium.grid.largest_spacing() / excess), suggest(carried_frequency(medium)),
+      medium.grid.order < 8 ? ", raise grid.order" : "",
+      medium.model.highest < fastest_in_km_per_second
+          ? ". If the velocities are in km/s, give the file scale = 1000.0"
+          : "");
 }
 
 std::string describe_resolution(const Medium& medium, const Wavelet& wavelet, double duration) {
   const double periods = duration * wavelet.frequency;
-  return fmt::format("{:.3g} nodes a wavelength; expected error at the lowest velocity: {:.2f}% after 5 wavelengths, "
-                     "{:.2f}% after the run's {:.0f}",
-                     nodes_per_wavelength(medium, wavelet.frequency), 100 * dispersion_error(medium, wavelet, 5),
-                     100 * dispersion_error(medium, wavelet, periods), periods);
+  return fmt::format(
+      "{:.3g} nodes a wavelength; expected error at the lowest velocity: {:.2f}% after 5 "
+      "wavelengths, "
+      "{:.2f}% after the run's {:.0f}",
+      nodes_per_wavelength(medium, wavelet.frequency), 100 * dispersion_error(medium, wavelet, 5),
+      100 * dispersion_error(medium, wavelet, periods), periods);
 }
 
 }  // namespace kiln::wave

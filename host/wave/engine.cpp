@@ -2,7 +2,8 @@
 
 namespace kiln::wave {
 
-std::unique_ptr<Engine> make_engine([[maybe_unused]] const Backend& backend, [[maybe_unused]] const Grid& grid) {
+std::unique_ptr<Engine> make_engine([[maybe_unused]] const Backend& backend,
+                                    [[maybe_unused]] const Grid& grid) {
 #ifdef KILN_WITH_CUDA
   if (backend.gpu) return make_gpu_engine(*backend.gpu, grid);
 #endif

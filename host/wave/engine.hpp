@@ -20,12 +20,15 @@ class Engine {
 
   virtual Memory& memory() = 0;
 
-  virtual void fill_courant(const GridModel& model, const PerAxis<int>& nodes, const Layout& layout, float* courant_squared) = 0;
+  virtual void fill_courant(const GridModel& model, const PerAxis<int>& nodes, const Layout& layout,
+                            float* courant_squared) = 0;
   /// Computes the next pressure on these planes. A step's ranges may come in any order.
   virtual void step(const Step& step, NodeRange planes) = 0;
   virtual void inject(const Injection& injection, const float* amplitudes, float* pressure) = 0;
-  virtual void sample(std::span<const GridPoint> points, const float* pressure, const Layout& layout, float* samples) = 0;
-  virtual void accumulate(const SnapshotGrid& grid, float weight, const float* pressure, const Layout& layout, float* snapshot) = 0;
+  virtual void sample(std::span<const GridPoint> points, const float* pressure,
+                      const Layout& layout, float* samples) = 0;
+  virtual void accumulate(const SnapshotGrid& grid, float weight, const float* pressure,
+                          const Layout& layout, float* snapshot) = 0;
 };
 
 std::unique_ptr<Engine> make_engine(const Backend& backend, const Grid& grid);

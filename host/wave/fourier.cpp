@@ -11,7 +11,9 @@ namespace kiln::wave {
 
 using std::numbers::pi;
 
-std::complex<double> phasor(double turns) { return std::polar(1.0, 2 * pi * (turns - std::round(turns))); }
+std::complex<double> phasor(double turns) {
+  return std::polar(1.0, 2 * pi * (turns - std::round(turns)));
+}
 
 double kaiser_window(double position, double shape) {
   using Eigen::numext::bessel_i0;
@@ -44,7 +46,8 @@ void Fourier::inverse(std::span<const Complex> bins, std::span<float> signal) {
 }
 
 SpectrumSampler::SpectrumSampler(std::int64_t length, std::span<const double> frequencies)
-    : padded_length_(Fourier::fast_length(2.0 * static_cast<double>(length))), compensation_(length) {
+    : padded_length_(Fourier::fast_length(2.0 * static_cast<double>(length))),
+      compensation_(length) {
   constexpr double shape = 2.3 * kernel_width;  // The best one for twofold padding.
   const std::int64_t centre = length / 2;
   const auto padded = static_cast<double>(padded_length_);
@@ -61,17 +64,21 @@ SpectrumSampler::SpectrumSampler(std::int64_t length, std::span<const double> fr
     interpolation.first_bin = static_cast<std::int64_t>(first) + kernel_width;
     interpolation.shift = Complex(phasor(-frequency * static_cast<double>(centre)));
     for (int k = 0; k < kernel_width; ++k) {
-      interpolation.weights[k] = static_cast<float>(kaiser_window(2 * (bin - first - k) / kernel_width, shape));
+      interpolation.weights[k] =
+          static_cast<float>(kaiser_window(2 * (bin - first - k) / kernel_width, shape));
     }
   }
 }
 
-std::vector<Complex> SpectrumSampler::operator()(std::span<const float> signal, Fourier& fourier) const {
+std::vector<Complex> SpectrumSampler::operator()(std::span<const float> signal,
+                                                 Fourier& fourier) const {
   // The signal's middle goes to time zero, where the kernel tapers it least.
   const std::int64_t centre = std::ssize(signal) / 2;
   std::vector<float> padded(padded_length_);
-  for (std::int64_t j = 0; j < centre; ++j) padded[padded_length_ - centre + j] = signal[j] * compensation_[j];
-  for (std::int64_t j = centre; j < std::ssize(signal); ++j) padded[j - centre] = signal[j] * compensation_[j];
+  for (std::int64_t j = 0; j < centre; ++j)
+    padded[padded_length_ - centre + j] = signal[j] * compensation_[j];
+  for (std::int64_t j = centre; j < std::ssize(signal); ++j)
+    padded[j - centre] = signal[j] * compensation_[j];
 
   std::vector<Complex> bins(padded_length_ + kernel_width + kernel_width);
   fourier.forward(padded, std::span(bins).subspan(kernel_width, padded_length_));
@@ -79,11 +86,13 @@ std::vector<Complex> SpectrumSampler::operator()(std::span<const float> signal, 
   std::copy_n(bins.begin() + kernel_width, kernel_width, bins.end() - kernel_width);
 
   std::vector<Complex> spectrum(interpolations_.size());
-  std::ranges::transform(interpolations_, spectrum.begin(), [&](const Interpolation& interpolation) {
-    Complex sum = 0;
-    for (int k = 0; k < kernel_width; ++k) sum += interpolation.weights[k] * bins[interpolation.first_bin + k];
-    return sum * interpolation.shift;
-  });
+  std::ranges::transform(interpolations_, spectrum.begin(),
+                         [&](const Interpolation& interpolation) {
+                           Complex sum = 0;
+                           for (int k = 0; k < kernel_width; ++k)
+                             sum += interpolation.weights[k] * bins[interpolation.first_bin + k];
+                           return sum * interpolation.shift;
+                         });
   return spectrum;
 }
 

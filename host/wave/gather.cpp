@@ -14,13 +14,16 @@ constexpr std::int64_t block_samples = 8 << 20;
 /// A thread takes the receivers whose samples at one time fill a cache line.
 constexpr std::int64_t receivers_together = 16;
 
-void put_positions(Part& part, const std::string& array, std::int64_t shot, const std::vector<Position>& positions) {
-  if (!positions.empty()) part.put(array, {{shot, 0, 0}, {1, std::ssize(positions), 3}}, positions[0].data());
+void put_positions(Part& part, const std::string& array, std::int64_t shot,
+                   const std::vector<Position>& positions) {
+  if (!positions.empty())
+    part.put(array, {{shot, 0, 0}, {1, std::ssize(positions), 3}}, positions[0].data());
 }
 
 }  // namespace
 
-Gather::Gather(const Settings& settings, const TraceUnwarper& unwarper, std::int64_t shot, double scale)
+Gather::Gather(const Settings& settings, const TraceUnwarper& unwarper, std::int64_t shot,
+               double scale)
     : settings_(&settings), unwarper_(&unwarper), shot_(shot), scale_(scale) {
   if (!settings.write_traces) return;
   for (const Position& position : settings.survey.receivers(shot)) {
@@ -34,10 +37,12 @@ Gather::Gather(const Settings& settings, const TraceUnwarper& unwarper, std::int
 
 double Gather::peak_bytes(const Settings& settings, const TraceUnwarper& unwarper) {
   const auto receivers = static_cast<double>(settings.survey.receiver_positions.size());
-  const double block = std::min<double>(receivers * static_cast<double>(settings.timing.samples), block_samples);
+  const double block =
+      std::min<double>(receivers * static_cast<double>(settings.timing.samples), block_samples);
   // One is recorded while the one before it is written.
   const double recordings = settings.survey.shots > 1 ? 2 : 1;
-  return (recordings * receivers * static_cast<double>(unwarper.recorded()) + block) * sizeof(float) +
+  return (recordings * receivers * static_cast<double>(unwarper.recorded()) + block) *
+             sizeof(float) +
          3 * receivers * sizeof(GridPoint);
 }
 
@@ -59,13 +64,16 @@ void Gather::write_to(Part& part) const {
 
   const std::int64_t samples = settings_->timing.samples;
   LargeVector<float> traces;
-  for_each_slab({{shot_, 0, 0}, {1, std::ssize(point_of_), samples}}, std::max(block_samples, samples), [&](const Box& box) {
-    traces.resize(element_count(box.count));
-    parallel_for(box.count[1], receivers_together, [&](std::int64_t begin, std::int64_t end) {
-      unwarp(box.start[1] + begin, box.start[1] + end, std::span(traces).subspan(begin * samples));
-    });
-    part.put("/traces", box, traces.data());
-  });
+  for_each_slab({{shot_, 0, 0}, {1, std::ssize(point_of_), samples}},
+                std::max(block_samples, samples), [&](const Box& box) {
+                  traces.resize(element_count(box.count));
+                  parallel_for(box.count[1], receivers_together,
+                               [&](std::int64_t begin, std::int64_t end) {
+                                 unwarp(box.start[1] + begin, box.start[1] + end,
+                                        std::span(traces).subspan(begin * samples));
+                               });
+                  part.put("/traces", box, traces.data());
+                });
 }
 
 void Gather::unwarp(std::int64_t begin, std::int64_t end, std::span<float> traces) const {
@@ -75,7 +83,9 @@ void Gather::unwarp(std::int64_t begin, std::int64_t end, std::span<float> trace
   for (std::int64_t time = 0; time < recorded; ++time) {
     for (std::int64_t receiver = begin; receiver < end; ++receiver) {
       const std::int64_t point = point_of_[receiver];
-      if (point >= 0) columns[(receiver - begin) * recorded + time] = recording_[time * std::ssize(points_) + point];
+      if (point >= 0)
+        columns[(receiver - begin) * recorded + time] =
+            recording_[time * std::ssize(points_) + point];
     }
   }
   thread_local Fourier fourier;

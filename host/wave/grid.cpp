@@ -41,13 +41,17 @@ bool Grid::contains(const Position& position) const {
   });
 }
 
-bool Grid::on_free_surface(const Position& position) const { return free_surface && in_cells(position[2], 2) == 0; }
+bool Grid::on_free_surface(const Position& position) const {
+  return free_surface && in_cells(position[2], 2) == 0;
+}
 
 double Grid::stability_limit(double velocity) const {
   // The stencil is largest on a field that alternates in sign.
   double largest = 0;
-  for (int k = -radius(); k <= radius(); ++k) largest += std::abs(stencil_weight(radius(), std::abs(k)));
-  return 2 / (velocity * std::sqrt(largest) * std::hypot(1 / spacing[0], 1 / spacing[1], 1 / spacing[2]));
+  for (int k = -radius(); k <= radius(); ++k)
+    largest += std::abs(stencil_weight(radius(), std::abs(k)));
+  return 2 / (velocity * std::sqrt(largest) *
+              std::hypot(1 / spacing[0], 1 / spacing[1], 1 / spacing[2]));
 }
 
 Position read_position(const Setting& setting) {
@@ -57,7 +61,8 @@ Position read_position(const Setting& setting) {
 }
 
 std::optional<PerAxis<int>> read_nodes(const Setting& config) {
-  const Setting setting = config["grid"].keys({"nodes", "spacing", "origin", "order", "allow_dispersion"})["nodes"];
+  const Setting setting =
+      config["grid"].keys({"nodes", "spacing", "origin", "order", "allow_dispersion"})["nodes"];
   if (!setting.given()) return std::nullopt;
   PerAxis<int> nodes{};
   std::ranges::transform(setting.items(3), nodes.begin(), [](const Setting& count) {
@@ -87,7 +92,8 @@ Grid read_grid(const Setting& config, const PerAxis<int>& nodes) {
   grid.free_surface = boundary["free_surface"].otherwise(false).flag();
 
   if (grid.padded_size() / grid.padded_nodes()[2] > max_plane_nodes) {
-    table["nodes"].refuse("a horizontal plane may have at most {} nodes, absorbing layers included", max_plane_nodes);
+    table["nodes"].refuse("a horizontal plane may have at most {} nodes, absorbing layers included",
+                          max_plane_nodes);
   }
   return grid;
 }

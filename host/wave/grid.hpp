@@ -32,7 +32,8 @@ struct Grid {
   PerAxis<int> padded_nodes() const;
   std::int64_t padded_size() const;
 
-  /// A coordinate in cells from the model's first node: a whole number if it is that within rounding.
+  /// A coordinate in cells from the model's first node: a whole number if it is that within
+  /// rounding.
   double in_cells(double coordinate, int axis) const;
   bool contains(const Position& position) const;
   bool on_free_surface(const Position& position) const;

@@ -30,15 +30,18 @@ float read_velocity(const Setting& setting) {
 Model read_layers(const Setting& setting, const Grid& grid) {
   Model model{.velocity = LargeVector<float>(grid.nodes[2]), .strides = {0, 0, 1}};
   const auto layers = setting.items();
-  if (layers.empty()) setting.refuse("must list at least one layer: [{{ top = 0.0, value = 1500.0 }}]");
+  if (layers.empty())
+    setting.refuse("must list at least one layer: [{{ top = 0.0, value = 1500.0 }}]");
   double previous = -std::numeric_limits<double>::infinity();
   for (const Setting& layer : layers) {
     const double top = grid.in_cells(layer.keys({"top", "value"})["top"].number(), 2);
     if (std::isinf(previous) && top > 0) {
-      layer["top"].refuse("the first layer must start at or above the model's top, z = {}", grid.origin[2]);
+      layer["top"].refuse("the first layer must start at or above the model's top, z = {}",
+                          grid.origin[2]);
     }
     if (top <= previous) layer["top"].refuse("layers must be listed from the top down");
-    const auto first = static_cast<std::ptrdiff_t>(std::clamp<double>(std::ceil(top), 0, grid.nodes[2]));
+    const auto first =
+        static_cast<std::ptrdiff_t>(std::clamp<double>(std::ceil(top), 0, grid.nodes[2]));
     std::fill(model.velocity.begin() + first, model.velocity.end(), read_velocity(layer["value"]));
     previous = top;
   }
@@ -59,14 +62,17 @@ std::optional<std::vector<int>> parse_axes(const std::string& letters) {
 std::vector<int> read_axes(const Setting& input, const ArrayInput& array) {
   const std::size_t rank = array.shape().size();
   std::string letters = array.axis_names();
-  if (letters.size() != rank || !parse_axes(letters)) letters = rank == 3 && !array.is_raw() ? "zyx" : "";
+  if (letters.size() != rank || !parse_axes(letters))
+    letters = rank == 3 && !array.is_raw() ? "zyx" : "";
   if (input.is_table() && (input["axes"].given() || !letters.empty())) {
     letters = input["axes"].otherwise(letters).text();
   }
   const auto axes = parse_axes(letters);
   if (!axes || axes->size() != rank || rank == 0) {
-    input.refuse("the array's shape is {}, so it needs axes: one of x, y and z for each, slowest first, "
-                 "as in {{ file = ..., axes = \"{}\" }}", format_shape(array.shape()), rank == 2 ? "xz" : std::string("zyx").substr(0, rank));
+    input.refuse(
+        "the array's shape is {}, so it needs axes: one of x, y and z for each, slowest first, "
+        "as in {{ file = ..., axes = \"{}\" }}",
+        format_shape(array.shape()), rank == 2 ? "xz" : std::string("zyx").substr(0, rank));
   }
   return *axes;
 }
@@ -83,17 +89,21 @@ ModelFile read_array_model(const Setting& input) {
   return file;
 }
 
-PerAxis<int> settle_nodes(const ModelFile& file, const std::optional<PerAxis<int>>& nodes, const Setting& config) {
+PerAxis<int> settle_nodes(const ModelFile& file, const std::optional<PerAxis<int>>& nodes,
+                          const Setting& config) {
   const Setting setting = config["grid"]["nodes"];
   PerAxis<int> settled = nodes.value_or(PerAxis<int>{});
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t length = file.lengths[axis];
-    if (length > max_axis_nodes) config["model"]["velocity"].refuse("an axis may have at most {} nodes", max_axis_nodes);
+    if (length > max_axis_nodes)
+      config["model"]["velocity"].refuse("an axis may have at most {} nodes", max_axis_nodes);
     if (!nodes && length == 0) {
-      setting.refuse("give [nx, ny, nz], since the velocity file has no {} axis", axis_letters[axis]);
+      setting.refuse("give [nx, ny, nz], since the velocity file has no {} axis",
+                     axis_letters[axis]);
     }
     if (nodes && length != 0 && length != settled[axis]) {
-      setting.refuse("the velocity file has {} nodes along {}; check these, and the file's axes", length, axis_letters[axis]);
+      setting.refuse("the velocity file has {} nodes along {}; check these, and the file's axes",
+                     length, axis_letters[axis]);
     }
     if (length != 0) settled[axis] = static_cast<int>(length);
   }
@@ -101,12 +111,14 @@ PerAxis<int> settle_nodes(const ModelFile& file, const std::optional<PerAxis<int
 }
 
 /// Scales the values and finds their range. Returns whether they all are velocities.
-KILN_VECTORISED bool survey_block(std::span<float> values, float scale, float& lowest, float& highest) {
+KILN_VECTORISED bool survey_block(std::span<float> values, float scale, float& lowest,
+                                  float& highest) {
   float low = greatest_velocity;
   float high = 0;
   int others = 0;
 #pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : others)
-  for (std::size_t i = 0; i < values.size(); ++i) {  // NOLINT(modernize-loop-convert): OpenMP's form
+  for (std::size_t i = 0; i < values.size();
+       ++i) {  // NOLINT(modernize-loop-convert): OpenMP's form
     const float value = values[i] *= scale;
     low = value < low ? value : low;
     high = value > high ? value : high;
@@ -125,7 +137,8 @@ bool find_range(Model& model, float scale) {
   parallel_for(std::ssize(model.velocity), block, [&](std::int64_t begin, std::int64_t end) {
     float lowest = 0;
     float highest = 0;
-    const bool block_valid = survey_block(std::span(model.velocity).subspan(begin, end - begin), scale, lowest, highest);
+    const bool block_valid =
+        survey_block(std::span(model.velocity).subspan(begin, end - begin), scale, lowest, highest);
     const std::scoped_lock lock(mutex);
     valid = valid && block_valid;
     model.lowest = std::min(model.lowest, lowest);
@@ -142,16 +155,22 @@ bool find_range(Model& model, float scale) {
     const std::int64_t stride = file.model.strides[axis];
     if (stride != 0) node[axis] = (bad - values.begin()) / stride % file.lengths[axis];
   }
-  input.refuse("the velocity at node (x {}, y {}, z {}) is {}, but must be positive and finite, from {:g} to {:g} m/s{}",
-               node[0], node[1], node[2], std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad), least_velocity, greatest_velocity,
-               file.raw ? ". Check the byte order and type: dtype is \"<f4\" for little-endian, \">f4\" for big-endian" : "");
+  input.refuse(
+      "the velocity at node (x {}, y {}, z {}) is {}, but must be positive and finite, from {:g} "
+      "to {:g} m/s{}",
+      node[0], node[1], node[2], std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad),
+      least_velocity, greatest_velocity,
+      file.raw ? ". Check the byte order and type: dtype is \"<f4\" for little-endian, \">f4\" for "
+                 "big-endian"
+               : "");
 }
 
 Medium read_file_medium(const Setting& config, const std::optional<PerAxis<int>>& nodes) {
   const Setting input = config["model"]["velocity"];
   const double scale = input.is_table() ? input["scale"].otherwise(1.0).positive() : 1;
-  ModelFile file = segy::has_segy_extension(file_setting(input).input_file()) ? read_segy_model(input, nodes)
-                                                                              : read_array_model(input);
+  ModelFile file = segy::has_segy_extension(file_setting(input).input_file())
+                       ? read_segy_model(input, nodes)
+                       : read_array_model(input);
   const Grid grid = read_grid(config, settle_nodes(file, nodes, config));
   if (!find_range(file.model, static_cast<float>(scale))) refuse_values(input, file);
   return {grid, std::move(file.model)};
@@ -160,7 +179,8 @@ Medium read_file_medium(const Setting& config, const std::optional<PerAxis<int>>
 }  // namespace
 
 GridModel Model::on(const Grid& grid, double time_step) const {
-  return {velocity.data(), strides, grid.nodes, grid.corner(), static_cast<float>(time_step / grid.smallest_spacing())};
+  return {velocity.data(), strides, grid.nodes, grid.corner(),
+          static_cast<float>(time_step / grid.smallest_spacing())};
 }
 
 Medium read_medium(const Setting& config) {
@@ -169,7 +189,8 @@ Medium read_medium(const Setting& config) {
   if (velocity.is_table()) velocity.keys(ArrayInput::keys({"axes", "scale", "layers"}));
   const bool layered = velocity.is_table() && velocity["layers"].given();
   const auto nodes = read_nodes(config);
-  if (velocity.is_text() || (velocity.is_table() && !layered)) return read_file_medium(config, nodes);
+  if (velocity.is_text() || (velocity.is_table() && !layered))
+    return read_file_medium(config, nodes);
 
   if (!nodes) config["grid"]["nodes"].refuse("give [nx, ny, nz]");
   Medium medium{read_grid(config, *nodes)};

@@ -47,7 +47,8 @@ GridPoint locate(const Grid& grid, const Position& position) {
     for (int i = 0; i < point_width; ++i) {
       const double offset = first + i - cells;
       const double angle = std::numbers::pi * offset;
-      point.weights[axis][i] = static_cast<float>(std::sin(angle) / angle * kaiser_window(offset / point_radius, kaiser_shape));
+      point.weights[axis][i] = static_cast<float>(
+          std::sin(angle) / angle * kaiser_window(offset / point_radius, kaiser_shape));
     }
   }
   return point;
@@ -58,26 +59,31 @@ InjectionMatrix make_injection(const Medium& medium, double time_step, const Lay
   const Grid& grid = medium.grid;
   const GridModel model = medium.model.on(grid, time_step);
   PerAxis<std::vector<float>> decay;
-  for (int axis = 0; axis < 3 && grid.sponge; ++axis) decay[axis] = sponge_profile(medium, axis, time_step);
+  for (int axis = 0; axis < 3 && grid.sponge; ++axis)
+    decay[axis] = sponge_profile(medium, axis, time_step);
 
   std::vector<Entry> entries;
   const auto add = [&](int source, int x, int y, int z, float weight) {
-    // Only a free surface has taps above z = 0. They act on their mirror image, with the other sign.
+    // Only a free surface has taps above z = 0. They act on their mirror image, with the other
+    // sign.
     if (z < 0) {
       z = -z;
       weight = -weight;
     }
     if (weight == 0 || (grid.free_surface && z == 0)) return;
-    weight *= model.courant_squared({x, y, z}) * (grid.sponge ? decay[0][x] * decay[1][y] * decay[2][z] : 1);
+    weight *= model.courant_squared({x, y, z}) *
+              (grid.sponge ? decay[0][x] * decay[1][y] * decay[2][z] : 1);
     entries.push_back({layout.index(x, y, z), {source, weight}});
-    if (grid.free_surface && z <= point_radius) entries.push_back({layout.index(x, y, -z), {source, -weight}});
+    if (grid.free_surface && z <= point_radius)
+      entries.push_back({layout.index(x, y, -z), {source, -weight}});
   };
   for (int source = 0; source < std::ssize(points); ++source) {
     const auto& [corner, weights] = points[source];
     for (int k = 0; k < point_width; ++k) {
       for (int j = 0; j < point_width; ++j) {
         for (int i = 0; i < point_width; ++i) {
-          add(source, corner[0] + i, corner[1] + j, corner[2] + k, weights[0][i] * weights[1][j] * weights[2][k]);
+          add(source, corner[0] + i, corner[1] + j, corner[2] + k,
+              weights[0][i] * weights[1][j] * weights[2][k]);
         }
       }
     }

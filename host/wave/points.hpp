@@ -8,7 +8,8 @@
 
 namespace kiln::wave {
 
-/// A position in the model as Kaiser-windowed sinc weights (Hicks 2002). On a node, that node alone.
+/// A position in the model as Kaiser-windowed sinc weights (Hicks 2002). On a node, that node
+/// alone.
 GridPoint locate(const Grid& grid, const Position& position);
 
 /// The host's copy of an Injection.

@@ -5,10 +5,11 @@
 namespace kiln::wave {
 namespace {
 
-/// No wave on the grid is faster than two cells a wavelength at the highest velocity, so a wavelet's
-/// noise above that is left out.
+/// No wave on the grid is faster than two cells a wavelength at the highest velocity, so a
+/// wavelet's noise above that is left out.
 double useful_bandwidth(const Settings& settings) {
-  return std::min(settings.wavelet.bandwidth, settings.medium.model.highest / (2 * settings.medium.grid.smallest_spacing()));
+  return std::min(settings.wavelet.bandwidth,
+                  settings.medium.model.highest / (2 * settings.medium.grid.smallest_spacing()));
 }
 
 std::int64_t first_firing(const PulseMaker& pulses, const Survey& survey) {
@@ -16,7 +17,8 @@ std::int64_t first_firing(const PulseMaker& pulses, const Survey& survey) {
   return pulses.at(std::ranges::min(survey.delays.values), fourier).first_step;
 }
 
-std::vector<Pulse> weigh_snapshots(const TimeWarp& warp, const StepRange& steps, const std::vector<double>& times) {
+std::vector<Pulse> weigh_snapshots(const TimeWarp& warp, const StepRange& steps,
+                                   const std::vector<double>& times) {
   std::vector<Pulse> all;
   if (times.empty()) return all;
   const PulseMaker maker = PulseMaker::for_snapshot(warp, times.back());
@@ -52,12 +54,15 @@ int most_at_once(const std::vector<Pulse>& weights) {
 
 Schedule::Schedule(const Settings& settings)
     : warp(settings.timing.step, useful_bandwidth(settings), settings.timing.correction),
-      source_pulses(PulseMaker::for_source(warp, settings.wavelet, std::ranges::min(settings.survey.delays.values),
+      source_pulses(PulseMaker::for_source(warp, settings.wavelet,
+                                           std::ranges::min(settings.survey.delays.values),
                                            std::ranges::max(settings.survey.delays.values))),
-      steps(plan_steps(warp, first_firing(source_pulses, settings.survey), settings.timing.duration)),
+      steps(
+          plan_steps(warp, first_firing(source_pulses, settings.survey), settings.timing.duration)),
       unwarper(warp, steps, settings.timing.sample_interval),
       snapshot_weights(weigh_snapshots(warp, steps, settings.snapshots.times)),
       // One more than are summed at once lets the writer work while the engine goes on.
-      snapshot_slots(std::min(most_at_once(snapshot_weights) + 1, static_cast<int>(snapshot_weights.size()))) {}
+      snapshot_slots(std::min(most_at_once(snapshot_weights) + 1,
+                              static_cast<int>(snapshot_weights.size()))) {}
 
 }  // namespace kiln::wave

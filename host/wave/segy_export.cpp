@@ -26,7 +26,8 @@ Position mean_source(const hdf5::Dataset& sources, std::int64_t shot) {
   const std::int64_t count = sources.shape()[1];
   const auto values = sources.read<double>({{shot, 0, 0}, {1, count, 3}});
   Position mean{};
-  for (std::size_t i = 0; i < values.size(); ++i) mean[i % 3] += values[i] / static_cast<double>(count);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    mean[i % 3] += values[i] / static_cast<double>(count);
   return mean;
 }
 
@@ -35,21 +36,30 @@ Position mean_source(const hdf5::Dataset& sources, std::int64_t shot) {
 void check_segy_fits(const Setting& segy, const Settings& settings) {
   const Timing& timing = settings.timing;
   const double interval = timing.sample_interval / microsecond;
-  if (std::abs(interval - std::round(interval)) > 1e-6 * interval || interval > segy::max_interval_microseconds) {
-    segy.refuse("SEG-Y needs a time.sample_interval of whole microseconds, from 1 to {}, and it is {:g} microseconds",
-                segy::max_interval_microseconds, interval);
+  if (std::abs(interval - std::round(interval)) > 1e-6 * interval ||
+      interval > segy::max_interval_microseconds) {
+    segy.refuse(
+        "SEG-Y needs a time.sample_interval of whole microseconds, from 1 to {}, and it is {:g} "
+        "microseconds",
+        segy::max_interval_microseconds, interval);
   }
   if (timing.samples > segy::max_samples) {
-    segy.refuse("SEG-Y holds at most {} samples a trace, and time.duration and time.sample_interval give {}",
-                segy::max_samples, timing.samples);
+    segy.refuse(
+        "SEG-Y holds at most {} samples a trace, and time.duration and time.sample_interval give "
+        "{}",
+        segy::max_samples, timing.samples);
   }
-  const std::int64_t traces = settings.survey.shots * std::ssize(settings.survey.receiver_positions);
-  if (traces == 0 || traces > segy::max_traces) segy.refuse("SEG-Y holds from 1 to {} traces, and there are {}", segy::max_traces, traces);
-  for (const auto* positions : {&settings.survey.source_positions, &settings.survey.receiver_positions}) {
+  const std::int64_t traces =
+      settings.survey.shots * std::ssize(settings.survey.receiver_positions);
+  if (traces == 0 || traces > segy::max_traces)
+    segy.refuse("SEG-Y holds from 1 to {} traces, and there are {}", segy::max_traces, traces);
+  for (const auto* positions :
+       {&settings.survey.source_positions, &settings.survey.receiver_positions}) {
     for (const Position& position : *positions) {
       // Half the range, since receivers may be offsets from the sources.
       if (std::hypot(position[0], position[1], position[2]) > segy::max_coordinate / 2) {
-        segy.refuse("SEG-Y cannot hold the position ({}, {}, {})", position[0], position[1], position[2]);
+        segy.refuse("SEG-Y cannot hold the position ({}, {}, {})", position[0], position[1],
+                    position[2]);
       }
     }
   }
@@ -78,8 +88,9 @@ void export_segy(const hdf5::File& result, const Path& path) {
       const auto values = traces.read<float>(box);
       const auto group = receivers.read<double>({box.start, {1, box.count[1], 3}});
       for (std::int64_t i = 0; i < box.count[1]; ++i) {
-        writer.append({shot, box.start[1] + i, source, {group[3 * i], group[3 * i + 1], group[3 * i + 2]}},
-                      std::span(values).subspan(i * samples, samples));
+        writer.append(
+            {shot, box.start[1] + i, source, {group[3 * i], group[3 * i + 1], group[3 * i + 2]}},
+            std::span(values).subspan(i * samples, samples));
       }
     });
   }

@@ -22,8 +22,8 @@ double strongest_amplitude(const std::vector<Source>& sources) {
 double pressure_scale(const Settings& settings, std::int64_t shot) {
   const Grid& grid = settings.medium.grid;
   const double unit = grid.smallest_spacing();
-  return strongest_amplitude(settings.survey.sources(shot)) * settings.wavelet.peak * (unit / grid.spacing[0]) *
-         (unit / grid.spacing[1]) / grid.spacing[2];
+  return strongest_amplitude(settings.survey.sources(shot)) * settings.wavelet.peak *
+         (unit / grid.spacing[0]) * (unit / grid.spacing[1]) / grid.spacing[2];
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ Shot::Shot(const Settings& settings, const Schedule& schedule, Solver& solver, s
     for (float& value : pulse.values) value *= static_cast<float>(source.amplitude / strongest);
     silent_from_ = std::max(silent_from_, pulse.end_step());
   }
-  injection_ = make_injection(settings.medium, settings.timing.step, solver.wavefield.layout(), points);
+  injection_ =
+      make_injection(settings.medium, settings.timing.step, solver.wavefield.layout(), points);
 }
 
 void Shot::take_over_engine() {
@@ -80,15 +81,19 @@ Progress Shot::advance(Sink& sink, double seconds) {
   if (!rows.empty()) memory.download(rows.data(), solver_.samples.data(), rows.size_bytes());
   write_finished_snapshots(sink);
   if (end == schedule_.steps.last) std::move(gather_).write(sink);
-  return {static_cast<double>(end - first) / static_cast<double>(schedule_.steps.count()), compute_seconds};
+  return {static_cast<double>(end - first) / static_cast<double>(schedule_.steps.count()),
+          compute_seconds};
 }
 
 /// A stretch also ends where a snapshot does, to hand it to the writer.
 std::int64_t Shot::end_of_stretch(double seconds) const {
-  const double affordable = std::clamp(solver_.steps_per_second * seconds, 1.0, static_cast<double>(solver_.stretch_steps));
-  const std::int64_t end = std::min(step_ + static_cast<std::int64_t>(affordable), schedule_.steps.last);
+  const double affordable = std::clamp(solver_.steps_per_second * seconds, 1.0,
+                                       static_cast<double>(solver_.stretch_steps));
+  const std::int64_t end =
+      std::min(step_ + static_cast<std::int64_t>(affordable), schedule_.steps.last);
   if (snapshots_finished_ == schedule_.snapshot_weights.size()) return end;
-  return std::min(end, (schedule_.snapshot_weights[snapshots_finished_].end_step() - 1) * schedule_.warp.stride());
+  return std::min(end, (schedule_.snapshot_weights[snapshots_finished_].end_step() - 1) *
+                           schedule_.warp.stride());
 }
 
 void Shot::upload_amplitudes(std::int64_t end) {
@@ -126,14 +131,16 @@ Solver::SnapshotSlot& Shot::slot_of(std::size_t snapshot) const {
 void Shot::add_to_snapshots() {
   const auto& weights = schedule_.snapshot_weights;
   const std::int64_t now = step_ / schedule_.warp.stride();
-  for (; snapshots_begun_ < weights.size() && weights[snapshots_begun_].first_step == now; ++snapshots_begun_) {
+  for (; snapshots_begun_ < weights.size() && weights[snapshots_begun_].first_step == now;
+       ++snapshots_begun_) {
     Solver::SnapshotSlot& slot = slot_of(snapshots_begun_);
     if (slot.written.valid()) slot.written.get();
     slot.sum.clear();
   }
   for (std::size_t i = snapshots_finished_; i < snapshots_begun_; ++i) {
-    solver_.engine->accumulate(settings_.snapshots.grid, static_cast<float>(gather_.scale() * weights[i].at(now)),
-                               solver_.wavefield.pressure(), solver_.wavefield.layout(), slot_of(i).sum.data());
+    solver_.engine->accumulate(
+        settings_.snapshots.grid, static_cast<float>(gather_.scale() * weights[i].at(now)),
+        solver_.wavefield.pressure(), solver_.wavefield.layout(), slot_of(i).sum.data());
   }
 }
 
@@ -143,8 +150,9 @@ void Shot::write_finished_snapshots(Sink& sink) {
          (weights[snapshots_finished_].end_step() - 1) * schedule_.warp.stride() == step_;
        ++snapshots_finished_) {
     Solver::SnapshotSlot& slot = slot_of(snapshots_finished_);
-    slot.written = write_snapshot(sink, index_, static_cast<std::int64_t>(snapshots_finished_), settings_.snapshots.grid,
-                                  solver_.engine->memory(), slot.sum.data());
+    slot.written =
+        write_snapshot(sink, index_, static_cast<std::int64_t>(snapshots_finished_),
+                       settings_.snapshots.grid, solver_.engine->memory(), slot.sum.data());
   }
 }
 

@@ -37,16 +37,19 @@ std::int64_t plane_gap(std::int64_t plane) {
 Storage::Storage(const Grid& grid, bool for_gpu) {
   const Needs needs = for_gpu ? gpu_needs : cpu_needs;
   const PerAxis<int> nodes = grid.padded_nodes();
-  const PerAxis<NodeRange> whole{{{0, round_up(nodes[0], needs.lanes)}, {0, nodes[1]}, {0, nodes[2]}}};
+  const PerAxis<NodeRange> whole{
+      {{0, round_up(nodes[0], needs.lanes)}, {0, nodes[1]}, {0, nodes[2]}}};
   const std::int64_t row = round_up(whole[0].size() + needs.side_halo, needs.alignment);
 
   const NodeRange rows{-needs.side_halo, nodes[1] + needs.side_halo};
-  field = pack({whole[0], rows, {-max_radius, nodes[2] + max_radius}}, row, for_gpu ? 0 : plane_gap(row * rows.size()));
+  field = pack({whole[0], rows, {-max_radius, nodes[2] + max_radius}}, row,
+               for_gpu ? 0 : plane_gap(row * rows.size()));
 
   for (int axis = 0; axis < 3 && !grid.sponge; ++axis) {
     const int lanes = axis == 0 ? needs.lanes : 1;
-    const std::array<NodeRange, 2> layers{{{0, round_up(grid.corner()[axis], lanes)},
-                                           {(nodes[axis] - grid.width) / lanes * lanes, whole[axis].end}}};
+    const std::array<NodeRange, 2> layers{
+        {{0, round_up(grid.corner()[axis], lanes)},
+         {(nodes[axis] - grid.width) / lanes * lanes, whole[axis].end}}};
     for (int side = 0; side < 2; ++side) {
       if (layers[side].size() == 0) continue;
       // psi is read up to a radius further in, where it is zero.
@@ -54,14 +57,17 @@ Storage::Storage(const Grid& grid, bool for_gpu) {
       box[axis] = layers[side];
       if (axis != 0 && side == 0) box[axis].end += grid.radius();
       if (axis != 0 && side == 1) box[axis].begin -= grid.radius();
-      slabs[axis][side] = {layers[side], pack(box, axis == 0 ? box[0].size() + round_up(needs.side_halo, needs.lanes) : row)};
+      slabs[axis][side] = {
+          layers[side],
+          pack(box, axis == 0 ? box[0].size() + round_up(needs.side_halo, needs.lanes) : row)};
     }
   }
 }
 
 double Storage::bytes() const {
   auto nodes = static_cast<double>(field.size);
-  for (const auto& sides : slabs) nodes += static_cast<double>(sides[0].layout.size + sides[1].layout.size);
+  for (const auto& sides : slabs)
+    nodes += static_cast<double>(sides[0].layout.size + sides[1].layout.size);
   return 3 * nodes * sizeof(float);
 }
 

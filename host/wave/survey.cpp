@@ -13,7 +13,9 @@ namespace {
 constexpr std::int64_t max_positions = 10'000'000;
 constexpr std::int64_t max_simultaneous_sources = 100'000;
 
-Position operator+(const Position& a, const Position& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
+Position operator+(const Position& a, const Position& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
 
 /// x varies fastest.
 std::vector<Position> read_lattice(const Setting& lattice) {
@@ -21,14 +23,17 @@ std::vector<Position> read_lattice(const Setting& lattice) {
   const Position step = read_position(lattice["step"]);
   Shape count;
   for (const Setting& item : lattice["count"].items(3)) count.push_back(item.integer(1));
-  if (unchecked_count(count) > max_positions) lattice["count"].refuse("there may be at most {} positions", max_positions);
+  if (unchecked_count(count) > max_positions)
+    lattice["count"].refuse("there may be at most {} positions", max_positions);
   for (int axis = 0; axis < 3; ++axis) {
-    if (count[axis] > 1 && step[axis] == 0) lattice["step"].refuse("count is over 1 along {}, where the step is 0", axis_letters[axis]);
+    if (count[axis] > 1 && step[axis] == 0)
+      lattice["step"].refuse("count is over 1 along {}, where the step is 0", axis_letters[axis]);
   }
   std::vector<Position> positions(element_count(count));
   for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
     const Shape index{i % count[0], i / count[0] % count[1], i / count[0] / count[1]};
-    for (int axis = 0; axis < 3; ++axis) positions[i][axis] = start[axis] + static_cast<double>(index[axis]) * step[axis];
+    for (int axis = 0; axis < 3; ++axis)
+      positions[i][axis] = start[axis] + static_cast<double>(index[axis]) * step[axis];
   }
   return positions;
 }
@@ -45,10 +50,13 @@ std::vector<Position> read_positions(const Setting& setting) {
     positions = read_lattice(setting);
   } else if (setting.is_table() || setting.is_text()) {
     const std::vector<double> values = read_table(setting, {"x", "y", "z"});
-    for (std::size_t i = 0; i < values.size(); i += 3) positions.push_back({values[i], values[i + 1], values[i + 2]});
+    for (std::size_t i = 0; i < values.size(); i += 3)
+      positions.push_back({values[i], values[i + 1], values[i + 2]});
   }
-  if (positions.empty()) setting.refuse("give [[x, y, z], ...], {{ file = ... }} or {{ start, step, count }}");
-  if (std::ssize(positions) > max_positions) setting.refuse("there may be at most {} positions", max_positions);
+  if (positions.empty())
+    setting.refuse("give [[x, y, z], ...], {{ file = ... }} or {{ start, step, count }}");
+  if (std::ssize(positions) > max_positions)
+    setting.refuse("there may be at most {} positions", max_positions);
   return positions;
 }
 
@@ -63,7 +71,8 @@ PerSource read_per_source_file(const Setting& input, std::int64_t sources) {
   const ArrayInput array(input);
   const Shape& shape = array.shape();
   if (shape.empty() || shape.size() > 2 || shape.back() != sources) {
-    input.refuse("the array's shape is {}, but must be {} (one for each source) or shots x {}", format_shape(shape), sources, sources);
+    input.refuse("the array's shape is {}, but must be {} (one for each source) or shots x {}",
+                 format_shape(shape), sources, sources);
   }
   const auto stored = array.read<double>();
   const Shape strides = array.strides();
@@ -83,16 +92,19 @@ PerSource read_per_source(const Setting& setting, const Survey& survey) {
   const auto rows = setting.items();
   if (rows.empty() || !rows[0].is_list()) return {read_numbers(setting, sources)};
   PerSource numbers{.shots = std::ssize(rows)};
-  for (const Setting& row : rows) std::ranges::copy(read_numbers(row, sources), std::back_inserter(numbers.values));
+  for (const Setting& row : rows)
+    std::ranges::copy(read_numbers(row, sources), std::back_inserter(numbers.values));
   return numbers;
 }
 
 /// Why nothing can fire or listen there, if that is so.
-std::optional<std::string> objection(const Grid& grid, const Position& position, bool outside_allowed) {
+std::optional<std::string> objection(const Grid& grid, const Position& position,
+                                     bool outside_allowed) {
   if (grid.contains(position)) {
     if (!grid.on_free_surface(position)) return std::nullopt;
-    return fmt::format("at ({}, {}, {}) is on the free surface, where the pressure is always 0; lower it",
-                       position[0], position[1], position[2]);
+    return fmt::format(
+        "at ({}, {}, {}) is on the free surface, where the pressure is always 0; lower it",
+        position[0], position[1], position[2]);
   }
   if (outside_allowed) return std::nullopt;
   std::vector<std::string> spans(3);
@@ -100,7 +112,8 @@ std::optional<std::string> objection(const Grid& grid, const Position& position,
     spans[axis] = fmt::format("{} {:.12g} to {:.12g}", axis_letters[axis], grid.origin[axis],
                               grid.origin[axis] + grid.spacing[axis] * (grid.nodes[axis] - 1));
   }
-  return fmt::format("at ({}, {}, {}) is outside the model, which spans {}", position[0], position[1], position[2], join(spans, ", "));
+  return fmt::format("at ({}, {}, {}) is outside the model, which spans {}", position[0],
+                     position[1], position[2], join(spans, ", "));
 }
 
 void read_sources(const Setting& source, const Grid& grid, const Wavelet& wavelet, Survey& survey) {
@@ -116,14 +129,18 @@ void read_sources(const Setting& source, const Grid& grid, const Wavelet& wavele
   }
   survey.delays = read_per_source(source["delay"].otherwise(wavelet.default_delay), survey);
   survey.amplitudes = read_per_source(source["amplitude"].otherwise(1.0), survey);
-  survey.shots = survey.simultaneous ? std::max(survey.delays.shots, survey.amplitudes.shots) : std::ssize(survey.source_positions);
-  if (survey.delays.shots > 1 && survey.amplitudes.shots > 1 && survey.delays.shots != survey.amplitudes.shots) {
-    source["amplitude"].refuse("it has {} shots, but source.delay has {}", survey.amplitudes.shots, survey.delays.shots);
+  survey.shots = survey.simultaneous ? std::max(survey.delays.shots, survey.amplitudes.shots)
+                                     : std::ssize(survey.source_positions);
+  if (survey.delays.shots > 1 && survey.amplitudes.shots > 1 &&
+      survey.delays.shots != survey.amplitudes.shots) {
+    source["amplitude"].refuse("it has {} shots, but source.delay has {}", survey.amplitudes.shots,
+                               survey.delays.shots);
   }
 }
 
 /// Whether no receiver can be objected to in this shot, judging by the corners of their box alone.
-bool box_is_clear(const Grid& grid, const std::array<Position, 2>& box, const Position& shift, bool outside_allowed) {
+bool box_is_clear(const Grid& grid, const std::array<Position, 2>& box, const Position& shift,
+                  bool outside_allowed) {
   if (outside_allowed) return !grid.free_surface || grid.in_cells(box[0][2] + shift[2], 2) > 0;
   return !objection(grid, box[0] + shift, false) && !objection(grid, box[1] + shift, false);
 }
@@ -148,8 +165,10 @@ void read_receivers(const Setting& receivers, const Grid& grid, Survey& survey) 
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const auto reason = objection(grid, positions[i], drop);
       if (!reason) continue;
-      receivers["positions"].refuse("receiver {}{} {}{}", i, moving ? fmt::format(" of shot {}", shot) : "", *reason,
-                                    grid.contains(positions[i]) ? "" : ". With receivers.outside = \"drop\" it would record NaN");
+      receivers["positions"].refuse(
+          "receiver {}{} {}{}", i, moving ? fmt::format(" of shot {}", shot) : "", *reason,
+          grid.contains(positions[i]) ? ""
+                                      : ". With receivers.outside = \"drop\" it would record NaN");
     }
   }
 }
@@ -164,7 +183,8 @@ double PerSource::at(std::int64_t shot, std::int64_t source) const {
 std::vector<Source> Survey::sources(std::int64_t shot) const {
   std::vector<Source> firing(sources_per_shot());
   for (std::int64_t i = 0; i < std::ssize(firing); ++i) {
-    firing[i] = {source_positions[simultaneous ? i : shot], delays.at(shot, i), amplitudes.at(shot, i)};
+    firing[i] = {source_positions[simultaneous ? i : shot], delays.at(shot, i),
+                 amplitudes.at(shot, i)};
   }
   return firing;
 }
@@ -187,7 +207,8 @@ std::vector<Position> Survey::receivers(std::int64_t shot) const {
 Survey read_survey(const Setting& config, const Grid& grid, const Wavelet& wavelet) {
   Survey survey;
   read_sources(config["source"], grid, wavelet, survey);
-  if (config["receivers"].given() || !config["snapshots"].given()) read_receivers(config["receivers"], grid, survey);
+  if (config["receivers"].given() || !config["snapshots"].given())
+    read_receivers(config["receivers"], grid, survey);
   return survey;
 }
 

@@ -36,7 +36,8 @@ class TimeWarp {
   double step_;
   /// π Δt, or nearly zero for the identity.
   double half_angle_;
-  /// Above the pass band the map goes on in a straight line, which keeps the transform local in time.
+  /// Above the pass band the map goes on in a straight line, which keeps the transform local in
+  /// time.
   Band band_;
 };
 
@@ -54,15 +55,18 @@ struct Pulse {
 class PulseMaker {
  public:
   /// What a source must fire so that it acts as the wavelet.
-  static PulseMaker for_source(const TimeWarp& warp, const Wavelet& wavelet, double least_delay, double greatest_delay);
-  /// The weights by which fields at every `warp.stride()` steps sum to the field at a physical time.
+  static PulseMaker for_source(const TimeWarp& warp, const Wavelet& wavelet, double least_delay,
+                               double greatest_delay);
+  /// The weights by which fields at every `warp.stride()` steps sum to the field at a physical
+  /// time.
   static PulseMaker for_snapshot(const TimeWarp& warp, double latest_time);
 
   Pulse at(double delay, Fourier& fourier) const;
   std::int64_t longest() const { return length_; }
 
  private:
-  PulseMaker(const TimeWarp& warp, const Band& band, double start, double end, double farthest_delay);
+  PulseMaker(const TimeWarp& warp, const Band& band, double start, double end,
+             double farthest_delay);
   double simulated_frequency(std::size_t bin) const;
 
   TimeWarp warp_;
@@ -83,7 +87,8 @@ struct StepRange {
   std::int64_t count() const { return last - first; }
 };
 
-/// The steps that give right results from time 0 to `duration`, for sources that start at `first_step`.
+/// The steps that give right results from time 0 to `duration`, for sources that start at
+/// `first_step`.
 StepRange plan_steps(const TimeWarp& warp, std::int64_t first_step, double duration);
 
 /// Turns what a receiver recorded at every stride into a trace in physical time.
@@ -94,7 +99,8 @@ class TraceUnwarper {
   /// The values in a recording, the first of which is at rest.
   std::int64_t recorded() const { return std::ssize(taper_); }
   /// Fills the trace from time 0. The recording is used up.
-  void operator()(std::span<float> recording, double scale, std::span<float> trace, Fourier& fourier) const;
+  void operator()(std::span<float> recording, double scale, std::span<float> trace,
+                  Fourier& fourier) const;
 
  private:
   static std::vector<double> sampled_frequencies(const TimeWarp& warp, double period);

@@ -9,10 +9,15 @@
 
 namespace kiln::wave {
 
-Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storage, double time_step, double frequency)
+Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storage, double time_step,
+                     double frequency)
     : engine_(engine),
-      step_{.radius = medium.grid.radius(), .nodes = medium.grid.padded_nodes(), .free_surface = medium.grid.free_surface, .layout = storage.field},
-      pressure_{Buffer<float>(engine.memory(), storage.field.size), Buffer<float>(engine.memory(), storage.field.size)},
+      step_{.radius = medium.grid.radius(),
+            .nodes = medium.grid.padded_nodes(),
+            .free_surface = medium.grid.free_surface,
+            .layout = storage.field},
+      pressure_{Buffer<float>(engine.memory(), storage.field.size),
+                Buffer<float>(engine.memory(), storage.field.size)},
       courant_squared_(engine.memory(), storage.field.size) {
   const Grid& grid = medium.grid;
   Memory& memory = engine.memory();
@@ -26,7 +31,8 @@ Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storag
   step_.courant_squared = courant_squared_.data();
 
   for (int axis = 0; axis < 3; ++axis) {
-    step_.axis_scale[axis] = static_cast<float>(std::pow(grid.smallest_spacing() / grid.spacing[axis], 2));
+    step_.axis_scale[axis] =
+        static_cast<float>(std::pow(grid.smallest_spacing() / grid.spacing[axis], 2));
     if (grid.sponge) step_.decay[axis] = upload_profile(sponge_profile(medium, axis, time_step));
     for (int side = 0; side < 2; ++side) {
       const auto& [range, slab] = storage.slabs[axis][side];
@@ -39,7 +45,9 @@ Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storag
               .psi_keep = upload_profile(profile.psi_keep),
               .zeta_gain = upload_profile(profile.zeta_gain),
               .zeta_keep = upload_profile(profile.zeta_keep)};
-      slabs_.push_back({&face, {Buffer<float>(memory, slab.size), Buffer<float>(memory, slab.size)}, Buffer<float>(memory, slab.size)});
+      slabs_.push_back({&face,
+                        {Buffer<float>(memory, slab.size), Buffer<float>(memory, slab.size)},
+                        Buffer<float>(memory, slab.size)});
     }
   }
   point_step_at_fields();
@@ -87,7 +95,8 @@ void Wavefield::step() {
 }
 
 void Wavefield::state(Archive& archive) {
-  for (Buffer<float>* field : changing_fields()) archive_memory(archive, engine_.memory(), field->data(), field->bytes());
+  for (Buffer<float>* field : changing_fields())
+    archive_memory(archive, engine_.memory(), field->data(), field->bytes());
 }
 
 }  // namespace kiln::wave

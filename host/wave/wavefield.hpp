@@ -14,7 +14,8 @@ namespace kiln::wave {
 class Wavefield {
  public:
   /// `frequency` tunes the CPML.
-  Wavefield(Engine& engine, const Medium& medium, const Storage& storage, double time_step, double frequency);
+  Wavefield(Engine& engine, const Medium& medium, const Storage& storage, double time_step,
+            double frequency);
 
   const Layout& layout() const { return step_.layout; }
   float* pressure() const { return pressure_[0].data(); }

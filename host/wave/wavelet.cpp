@@ -43,7 +43,8 @@ SpectrumMeasures measure_spectrum(const Wavelet& wavelet) {
   bins.resize(padded.size() / 2 + 1);
 
   const double resolution = 1 / (wavelet.interval * static_cast<double>(padded.size()));
-  const float peak = std::abs(std::ranges::max(bins, {}, [](Complex bin) { return std::norm(bin); }));
+  const float peak =
+      std::abs(std::ranges::max(bins, {}, [](Complex bin) { return std::norm(bin); }));
   double power = 0;
   double moment = 0;
   double bandwidth = 0;
@@ -60,8 +61,10 @@ Wavelet read_file_wavelet(const Setting& input) {
   input.keys(table_keys({"sample_interval"}));
   Wavelet wavelet{.name = "a wavelet from a file", .interval = input["sample_interval"].positive()};
   const std::vector<double> values = read_table(input, {"amplitude"});
-  if (std::ssize(values) > max_file_samples) input.refuse("a wavelet may have at most {} samples", max_file_samples);
-  wavelet.peak = std::abs(std::ranges::max(values, {}, [](double value) { return std::abs(value); }));
+  if (std::ssize(values) > max_file_samples)
+    input.refuse("a wavelet may have at most {} samples", max_file_samples);
+  wavelet.peak =
+      std::abs(std::ranges::max(values, {}, [](double value) { return std::abs(value); }));
   if (wavelet.peak == 0) input.refuse("the wavelet is all zeros");
 
   // Interpolating between the samples rings for this many beyond their ends.
@@ -88,14 +91,16 @@ double Band::ringing() const { return 2 * band_edge * band_edge / (pi * (stop - 
 
 std::vector<std::complex<double>> Wavelet::spectrum(std::span<const double> frequencies) const {
   std::vector<double> per_sample(frequencies.size());
-  std::ranges::transform(frequencies, per_sample.begin(), [&](double hertz) { return hertz * interval; });
+  std::ranges::transform(frequencies, per_sample.begin(),
+                         [&](double hertz) { return hertz * interval; });
   Fourier fourier;
   const auto sums = SpectrumSampler(std::ssize(samples), per_sample)(samples, fourier);
   // Being symmetric about the Nyquist frequency, this filter passes through the samples.
   constexpr Band interpolation{0.45, 0.55};
   std::vector<std::complex<double>> values(frequencies.size());
   for (std::size_t k = 0; k < values.size(); ++k) {
-    values[k] = std::complex<double>(sums[k]) * phasor(-frequencies[k] * start) * (interval * interpolation.gain(per_sample[k]));
+    values[k] = std::complex<double>(sums[k]) * phasor(-frequencies[k] * start) *
+                (interval * interpolation.gain(per_sample[k]));
   }
   return values;
 }
@@ -117,7 +122,8 @@ Wavelet impulse_wavelet(double frequency) {
   constexpr double smoothing = 0.25;
   Wavelet wavelet = sample_formula(frequency, 4.5, [](double periods) {
     const double angle = 2 * pi * cutoff * periods;
-    return (angle == 0 ? 1 : std::sin(angle) / angle) * std::exp(-std::pow(pi * smoothing * periods, 2));
+    return (angle == 0 ? 1 : std::sin(angle) / angle) *
+           std::exp(-std::pow(pi * smoothing * periods, 2));
   });
   wavelet.name = "an impulse";
   wavelet.peak = 2 * cutoff * frequency;

@@ -39,7 +39,8 @@ Wavelet ricker_wavelet(double frequency);
 /// Of unit area, with a spectrum that is flat up to `frequency` and gone at about twice that.
 Wavelet impulse_wavelet(double frequency);
 
-/// `source.wavelet` and its keys. An impulse's frequency defaults to the highest that the grid carries.
+/// `source.wavelet` and its keys. An impulse's frequency defaults to the highest that the grid
+/// carries.
 Wavelet read_wavelet(const Setting& source, double carried_frequency);
 
 }  // namespace kiln::wave

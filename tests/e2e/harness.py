@@ -31,7 +31,11 @@ def toml_value(value):
 def call(program, *arguments, status=0, **options):
     """Runs a program and checks its exit status, unless that is None."""
     done = subprocess.run(
-        [BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
+        [BIN / program, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=900,
+        **options,
     )
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
@@ -53,7 +57,9 @@ def load(path):
 def assert_same_arrays(actual, expected, totals_within=0.0):
     """Bit for bit, but for float64 totals where a tolerance is given."""
     with h5py.File(expected) as file:
-        summed = {name for name in load(expected) if name in file and "summed_over" in file[name].attrs}
+        summed = {
+            name for name in load(expected) if name in file and "summed_over" in file[name].attrs
+        }
     actual, expected = load(actual), load(expected)
     assert actual.keys() == expected.keys()
     for name, values in expected.items():

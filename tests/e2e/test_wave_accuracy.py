@@ -38,8 +38,13 @@ def test_uniform_medium(wave, shift, record_property):
 
 
 def test_unequal_spacings(wave):
-    source, receivers = [53.0, 50, 48], [[410.0, 56, 48], [60, 380, 61], [55, 49, 330], [300, 310, 290]]
-    traces, time = shoot(wave, [45, 51, 56], source, receivers, 0.45, {"grid.spacing": [10, 8, 6.25]})
+    source, receivers = (
+        [53.0, 50, 48],
+        [[410.0, 56, 48], [60, 380, 61], [55, 49, 330], [300, 310, 290]],
+    )
+    traces, time = shoot(
+        wave, [45, 51, 56], source, receivers, 0.45, {"grid.spacing": [10, 8, 6.25]}
+    )
     assert worst_error(traces, point_source(source, receivers, time)) < 0.005
 
 
@@ -47,7 +52,9 @@ def test_unequal_spacings(wave):
 def test_free_surface(wave, depth, record_property):
     source = [52.0, 50, depth]
     receivers = [[x, 50, z] for x in (152, 353.5, 650) for z in (5, 14, 100)]
-    traces, time = shoot(wave, [71, 11, 16], source, receivers, 0.55, {"boundary.free_surface": True})
+    traces, time = shoot(
+        wave, [71, 11, 16], source, receivers, 0.55, {"boundary.free_surface": True}
+    )
     error = worst_error(traces, under_free_surface(source, receivers, time))
     record_property("error", error)
     assert error < 0.01
@@ -110,7 +117,9 @@ def test_sponge_at_normal_incidence(wave, width, record_property):
     side = int(duration * 100) - 8
     source, receivers = [100.0, side * 10, side * 10], [[200.0, side * 10, side * 10]]
     sponge = {"boundary.kind": "sponge", "boundary.width": width}
-    traces, time = shoot(wave, [31, 2 * side + 1, 2 * side + 1], source, receivers, duration, sponge)
+    traces, time = shoot(
+        wave, [31, 2 * side + 1, 2 * side + 1], source, receivers, duration, sponge
+    )
     expected = point_source(source, receivers, time)
     error = np.abs(traces - expected).max() / np.abs(expected).max()
     record_property("error", error)
@@ -200,7 +209,9 @@ def test_time_correction_is_what_makes_a_long_step_accurate(wave):
 @pytest.mark.parametrize("interval", [0.0001, 0.0037, 0.02])
 def test_any_sample_interval_and_a_trace_cut_in_mid_arrival(wave, interval):
     source, receivers = [0.0, 0, 0], [[400.0, 0, 0]]
-    traces, time = shoot(wave, [41, 1, 1], source, receivers, 0.3, {"time.sample_interval": interval})
+    traces, time = shoot(
+        wave, [41, 1, 1], source, receivers, 0.3, {"time.sample_interval": interval}
+    )
     assert time[0] == 0
     assert time[-1] == pytest.approx(0.3, abs=interval)
     assert worst_error(traces, point_source(source, receivers, time)) < 0.005

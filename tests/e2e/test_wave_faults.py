@@ -47,7 +47,9 @@ def test_the_sponge_is_weakest_at_its_inner_edge(wave):
 
 
 @pytest.mark.parametrize(
-    "nodes", [[1, 1, 20], [20, 1, 1], [1, 20, 2], [2, 3, 17], [25, 9, 3], [24, 8, 13], [89, 2, 5]], ids=str
+    "nodes",
+    [[1, 1, 20], [20, 1, 1], [1, 20, 2], [2, 3, 17], [25, 9, 3], [24, 8, 13], [89, 2, 5]],
+    ids=str,
 )
 def test_thin_grids_odd_sizes_and_points_on_faces(wave, nodes):
     source, receivers = [0.0, 0, 0], [np.subtract(nodes, 1) * 10.0]
@@ -144,7 +146,9 @@ def test_stability_limit(small_wave, order, limit, model):
     layers = [{"top": 0, "value": 2000}, {"top": 160, "value": 4000}]
     job = small_wave.but(
         {
-            "model.velocity": {"constant": 4000, "layers": {"layers": layers}, "file": "model.npy"}[model],
+            "model.velocity": {"constant": 4000, "layers": {"layers": layers}, "file": "model.npy"}[
+                model
+            ],
             "grid.order": order,
             "grid.allow_dispersion": True,
             "time.duration": 1.5,
@@ -160,13 +164,21 @@ def test_stability_limit(small_wave, order, limit, model):
 def test_ultrasound_only_scales_the_trace(small_wave, kind):
     np.save("rough.npy", rough_model([21, 13, 17]))
     job = small_wave.but({"model.velocity": "rough.npy", "boundary.kind": kind})
-    keys = ["source.positions", "receivers.positions", "grid.spacing", "time.duration", "time.sample_interval"]
+    keys = [
+        "source.positions",
+        "receivers.positions",
+        "grid.spacing",
+        "time.duration",
+        "time.sample_interval",
+    ]
     scaled = {key: np.multiply(job.settings[key], 1e-5) for key in keys}
     tiny = job.run(scaled | {"source.frequency": 15e5, "source.amplitude": 1e-20})["traces"]
     assert relative_error(tiny.astype(float) * 1e-5 / 1e-20, job.run()["traces"]) < 1e-5
 
 
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (0, "is 0"), (-1500, "-1500"), (np.inf, "inf")])
+@pytest.mark.parametrize(
+    ("value", "word"), [(np.nan, "NaN"), (0, "is 0"), (-1500, "-1500"), (np.inf, "inf")]
+)
 def test_impossible_velocities_are_refused(small_wave, value, word):
     values = rough_model([21, 13, 17])
     values[5, 7, 11] = value
@@ -196,7 +208,9 @@ def test_positions_outside_or_on_a_free_surface_are_refused(small_wave, table):
 @pytest.mark.parametrize(("order", "least"), [(2, 50), (4, 14), (8, 8)])
 def test_a_coarse_grid_is_refused_with_what_would_do(small_wave, order, least):
     job = small_wave.but({"grid.order": order, "source.frequency": 1.01 * 200 / least})
-    spacing, frequency = re.search(r"at most ([\d.]+) or a frequency of at most ([\d.]*\d)", job.refusal()).groups()
+    spacing, frequency = re.search(
+        r"at most ([\d.]+) or a frequency of at most ([\d.]*\d)", job.refusal()
+    ).groups()
     job.but({"source.frequency": float(frequency)}).call("--check")
     job.but({"grid.spacing": float(spacing)}).call("--check")
     plan = job.but({"grid.allow_dispersion": True}).call("--check").stdout

@@ -1,9 +1,9 @@
 // kiln-tally: the smallest tool that uses the whole contract of host/run. Its arithmetic is simple
 // enough to repeat in Python: see tests/e2e/test_batch_loop.py.
 //
-// The preparation iterates a generator to find a key. Each item then iterates it `rounds` times from
-// the key plus its number. Every value goes into /values and the totals, and those divisible by 3
-// into the ragged /rows.
+// The preparation iterates a generator to find a key. Each item then iterates it `rounds` times
+// from the key plus its number. Every value goes into /values and the totals, and those divisible
+// by 3 into the ragged /rows.
 
 #include <chrono>
 #include <string_view>
@@ -20,7 +20,7 @@ constexpr std::int64_t bins = 7;
 struct Settings {
   std::int64_t items;
   std::int64_t rounds;
-  double pause;           ///< Seconds in each round.
+  double pause;             ///< Seconds in each round.
   std::int64_t unreadable;  ///< This item is left out,
   std::int64_t fatal;       ///< and this one ends the run.
 };
@@ -77,9 +77,13 @@ class Item final : public Task {
 class TallyJob final : public Job {
  public:
   explicit TallyJob(const Setting& config)
-      : settings_{config.keys({"seed", "items", "rounds", "pause", "unreadable", "fatal", "input"})["items"].integer(1),
-                  config["rounds"].integer(1), config["pause"].otherwise(0.0).number(),
-                  config["unreadable"].otherwise(-1).integer(-1), config["fatal"].otherwise(-1).integer(-1)},
+      : settings_{
+            config
+                .keys({"seed", "items", "rounds", "pause", "unreadable", "fatal", "input"})["items"]
+                .integer(1),
+            config["rounds"].integer(1), config["pause"].otherwise(0.0).number(),
+            config["unreadable"].otherwise(-1).integer(-1),
+            config["fatal"].otherwise(-1).integer(-1)},
         key_(static_cast<std::int64_t>(read_seed(config)) + 1) {
     if (config["input"].given()) config["input"].input_file();
   }
@@ -89,13 +93,21 @@ class TallyJob final : public Job {
             .item_name = "item",
             .work_unit = "items",
             .read_ahead = 3,
-            .axes = {{"/item", settings_.items}, {"/round", settings_.rounds}, {"/bin", bins}, {"/rows/row", growing}, {"/rows/field", 2}},
-            .arrays = {{"/values", ElementType::int64, {"/item", "/round"}}, {"/rows/pair", ElementType::int64, {"/rows/row", "/rows/field"}}},
-            .totals = {{"/histogram", ElementType::uint64, {"/bin"}}, {"/sum", ElementType::float64, {}}}};
+            .axes = {{"/item", settings_.items},
+                     {"/round", settings_.rounds},
+                     {"/bin", bins},
+                     {"/rows/row", growing},
+                     {"/rows/field", 2}},
+            .arrays = {{"/values", ElementType::int64, {"/item", "/round"}},
+                       {"/rows/pair", ElementType::int64, {"/rows/row", "/rows/field"}}},
+            .totals = {{"/histogram", ElementType::uint64, {"/bin"}},
+                       {"/sum", ElementType::float64, {}}}};
   }
   void open(const Backend& /*backend*/) override {}
   std::unique_ptr<Task> prepare() override { return std::make_unique<Rounds>(settings_, key_); }
-  std::unique_ptr<Task> load(std::int64_t item) override { return std::make_unique<Item>(settings_, item, key_); }
+  std::unique_ptr<Task> load(std::int64_t item) override {
+    return std::make_unique<Item>(settings_, item, key_);
+  }
 
  private:
   Settings settings_;
@@ -111,9 +123,11 @@ Outcome count_rows(const hdf5::File& result, const SideFiles& /*side_files*/) {
 }  // namespace kiln
 
 int main(int argc, char** argv) {
-  const kiln::Tool tool{.name = "kiln-tally",
-                        .read_job = [](const kiln::Setting& config) { return std::make_unique<kiln::TallyJob>(config); },
-                        .read_finish = [](const kiln::Setting&) { return kiln::count_rows; }};
+  const kiln::Tool tool{
+      .name = "kiln-tally",
+      .read_job =
+          [](const kiln::Setting& config) { return std::make_unique<kiln::TallyJob>(config); },
+      .read_finish = [](const kiln::Setting&) { return kiln::count_rows; }};
   if (argc > 1 && std::string_view(argv[1]) == "merge") return kiln::kiln_main({tool}, argc, argv);
   return kiln::tool_main(tool, argc, argv);
 }

@@ -10,7 +10,8 @@
 namespace kiln {
 
 TEST_CASE("an archive restores what was saved, and no damage to it goes unnoticed") {
-  const Path path = std::filesystem::temp_directory_path() / fmt::format("kiln-archive-{}", getpid());
+  const Path path =
+      std::filesystem::temp_directory_path() / fmt::format("kiln-archive-{}", getpid());
   int step = 7;
   std::vector<std::string> words{"one", "", "three"};
   {
@@ -25,7 +26,8 @@ TEST_CASE("an archive restores what was saved, and no damage to it goes unnotice
   CHECK(restored_words == words);
 
   const auto is_refused = [&] {
-    return testing::has(testing::refusal([&] { const Archive archive(path, Archive::Mode::restore); }), "damaged");
+    return testing::has(
+        testing::refusal([&] { const Archive archive(path, Archive::Mode::restore); }), "damaged");
   };
   const SystemFile file(path, SystemFile::Mode::write);
   for (std::int64_t offset = file.size() - 1; offset >= 0; --offset) {

@@ -19,10 +19,14 @@ TEST_CASE("an unknown key gives its file, its line and the nearest real key") {
 TEST_CASE("a wrong value gives its key, the value and what is allowed") {
   const Config config("kind = 'soft'\nwidth = 2.5\nrow = [1, nan]", "job.toml");
   const Setting root = config.root();
-  CHECK(refusal([&] { root["kind"].choice({"cpml", "sponge"}); }) == R"(job.toml:1: kind = "soft": must be one of "cpml", "sponge")");
-  CHECK(refusal([&] { root["width"].integer(4, 9); }) == "job.toml:2: width = 2.5: must be a whole number from 4 to 9");
-  CHECK(refusal([&] { root["row"].items()[1].number(); }) == "job.toml:3: row[1] = nan: must be a finite number");
-  CHECK(refusal([&] { root["time"]["step"].positive(); }) == "job.toml: time.step is missing: must be a number above 0");
+  CHECK(refusal([&] { root["kind"].choice({"cpml", "sponge"}); }) ==
+        R"(job.toml:1: kind = "soft": must be one of "cpml", "sponge")");
+  CHECK(refusal([&] { root["width"].integer(4, 9); }) ==
+        "job.toml:2: width = 2.5: must be a whole number from 4 to 9");
+  CHECK(refusal([&] { root["row"].items()[1].number(); }) ==
+        "job.toml:3: row[1] = nan: must be a finite number");
+  CHECK(refusal([&] { root["time"]["step"].positive(); }) ==
+        "job.toml: time.step is missing: must be a number above 0");
 }
 
 TEST_CASE("a key that nothing reads is refused") {
@@ -40,14 +44,17 @@ TEST_CASE("spellings of one meaning resolve to one text") {
     config.root()["table"]["kind"].otherwise("cpml").choice({"cpml"});
     return config.resolved();
   };
-  CHECK(resolve("length = 10\ncount = 3.0") == resolve("count = 3\nlength = 1e1\ntable.kind = 'CPML'"));
-  CHECK(config_difference(resolve("length = 1\ncount = 3"), resolve("length = 1\ncount = 4")) == "count is 3 there and 4 here");
+  CHECK(resolve("length = 10\ncount = 3.0") ==
+        resolve("count = 3\nlength = 1e1\ntable.kind = 'CPML'"));
+  CHECK(config_difference(resolve("length = 1\ncount = 3"), resolve("length = 1\ncount = 4")) ==
+        "count is 3 there and 4 here");
 }
 
 TEST_CASE("the resolved config keeps every bit of every number") {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 500; ++trial) {
-    const double value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random), static_cast<int>(random() % 400) - 200);
+    const double value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random),
+                                    static_cast<int>(random() % 400) - 200);
     const Config config("", "job.toml");
     config.root()["value"].otherwise(value).number();
     REQUIRE(Config(config.resolved(), "job.toml").root()["value"].number() == value);

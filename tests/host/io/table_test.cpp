@@ -41,13 +41,17 @@ struct Dialect {
 
 TEST_CASE("a table reads the same however it was saved") {
   std::mt19937 random(1);
-  const auto pick = [&](const std::vector<std::string>& options) { return options[random() % options.size()]; };
+  const auto pick = [&](const std::vector<std::string>& options) {
+    return options[random() % options.size()];
+  };
   const auto maybe = [&] { return random() % 2 == 0; };
   for (int trial = 0; trial < 2000; ++trial) {
-    Dialect dialect{pick({",", ", ", ";", "\t", " ", "   "}), pick({"\n", "\r\n", "\r"}), false, maybe()};
+    Dialect dialect{pick({",", ", ", ";", "\t", " ", "   "}), pick({"\n", "\r\n", "\r"}), false,
+                    maybe()};
     dialect.decimal_comma = (dialect.delimiter == ";" || dialect.delimiter == "\t") && maybe();
     std::string text;
-    if (maybe()) text += pick({"Receivers of 2024", "Line 7, north", "# made by hand"}) + dialect.line_end;
+    if (maybe())
+      text += pick({"Receivers of 2024", "Line 7, north", "# made by hand"}) + dialect.line_end;
     if (maybe()) text += dialect.row({"x", "y", "z"});
     Values expected;
     for (auto rows = random() % 5 + 1; rows > 0; --rows) {

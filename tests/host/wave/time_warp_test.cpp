@@ -15,12 +15,14 @@ constexpr double frequency = 15;
 constexpr double delay = 0.1;
 
 /// Leapfrog on u'' + ω² u = f, at each step of the range.
-std::vector<float> oscillate(double omega, double step, const Pulse& force, const StepRange& steps) {
+std::vector<float> oscillate(double omega, double step, const Pulse& force,
+                             const StepRange& steps) {
   std::vector<float> history{0};
   double before = 0;
   double now = 0;
   for (std::int64_t n = steps.first; n < steps.last; ++n) {
-    before = std::exchange(now, 2 * now - before + step * step * (force.at(n) - omega * omega * now));
+    before =
+        std::exchange(now, 2 * now - before + step * step * (force.at(n) - omega * omega * now));
     history.push_back(static_cast<float>(now));
   }
   return history;
@@ -31,7 +33,9 @@ double amplitude(double omega) {
   const double ratio = omega / (2 * pi * frequency);
   return 2 / (std::sqrt(pi) * frequency) * ratio * ratio * std::exp(-ratio * ratio) / omega;
 }
-double exact(double omega, double time) { return amplitude(omega) * std::sin(omega * (time - delay)); }
+double exact(double omega, double time) {
+  return amplitude(omega) * std::sin(omega * (time - delay));
+}
 
 }  // namespace
 
@@ -41,13 +45,15 @@ TEST_CASE("the spectrum sampler agrees with the direct sum") {
   std::vector<float> signal(length);
   for (float& value : signal) value = std::normal_distribution<float>()(random);
   std::vector<double> frequencies{0, 0.5, 0.999999, -0.25};
-  for (int i = 0; i < 30; ++i) frequencies.push_back(std::uniform_real_distribution(0.0, 2.0)(random));
+  for (int i = 0; i < 30; ++i)
+    frequencies.push_back(std::uniform_real_distribution(0.0, 2.0)(random));
 
   Fourier fourier;
   const auto spectrum = SpectrumSampler(length, frequencies)(signal, fourier);
   for (std::size_t k = 0; k < frequencies.size(); ++k) {
     std::complex<double> sum = 0;
-    for (std::int64_t j = 0; j < length; ++j) sum += double{signal[j]} * std::polar(1.0, -2 * pi * frequencies[k] * static_cast<double>(j));
+    for (std::int64_t j = 0; j < length; ++j)
+      sum += double{signal[j]} * std::polar(1.0, -2 * pi * frequencies[k] * static_cast<double>(j));
     REQUIRE(std::abs(sum - std::complex<double>(spectrum[k])) < 5e-6 * std::sqrt(length));
   }
 }
@@ -78,7 +84,8 @@ TEST_CASE("warping removes leapfrog's phase error, up to the last sample of a lo
 
   const Pulse weights = PulseMaker::for_snapshot(warp, duration).at(duration, fourier);
   double snapshot = 0;
-  for (std::int64_t n = steps.first; n <= steps.last; n += warp.stride()) snapshot += weights.at(n) * history[n - steps.first];
+  for (std::int64_t n = steps.first; n <= steps.last; n += warp.stride())
+    snapshot += weights.at(n) * history[n - steps.first];
   CHECK(std::abs(snapshot - exact(omega, duration)) < 5e-3 * amplitude(omega));
 }
 

@@ -1,0 +1,93 @@
+"""kiln-wave: the engine's rate, and the time of whole commands."""
+
+from benchmarks.timing import Bench, Table, Timing
+from benchmarks.wave_peers import deepwave_rate, devito_rate
+from benchmarks.wave_problem import Problem
+
+
+def rate(timing: Timing) -> float:
+    return float(timing.attributes["grid_points"] * timing.attributes["steps"] / timing.compute)
+
+
+def problems(backend: str) -> list[Problem]:
+    edge, steps = (512, 400) if backend == "cuda" else (256, 1)
+    main = [
+        Problem((edge,) * 3, order, boundary, steps)
+        for boundary in ("cpml", "sponge")
+        for order in (2, 4, 8)
+    ]
+    if backend == "cpu":
+        return [*main, Problem((250, 215, 155), steps=1), Problem((128,) * 3)]
+    others = [(500, 430, 310), (256,) * 3, (128,) * 3, (64,) * 3]
+    return main + [Problem(size, 8, boundary) for size in others for boundary in ("cpml", "sponge")]
+
+
+def kernels(bench: Bench) -> Table:
+    yield ["Grid", "Kiln, Gpts/s", "µs a step", "Peer, Gpts/s", "Ratio"]
+    for problem in problems(bench.backend):
+        kiln = rate(bench.time("kiln-wave", problem.config()))
+        compared = ["", ""]
+        name, measure = (
+            ("Deepwave", deepwave_rate) if problem.boundary == "cpml" else ("Devito", devito_rate)
+        )
+        if bench.has(name.lower()) and (name == "Deepwave" or bench.backend == "cpu"):
+            peer = measure(bench, problem)
+            compared = [f"{name} {peer / 1e9:.3g}", f"{kiln / peer:.1f}x"]
+        yield [problem.name(), f"{kiln / 1e9:.3g}", f"{1e6 * problem.points / kiln:.0f}", *compared]
+
+
+def commands(bench: Bench) -> Table:
+    edge = 512 if bench.backend == "cuda" else 128
+    large, medium = Problem((edge,) * 3, steps=2000), Problem((edge // 2,) * 3, steps=2000)
+    reach = (medium.nodes[0] - 1) * 10
+
+    def lattice(table: str, nx: int, ny: int) -> list[str]:
+        steps = [reach / (nx + 1), reach / (ny + 1), 0]
+        return [
+            "--set",
+            f"{table}.positions={{ start = [3, 3, 27], step = {steps}, count = [{nx}, {ny}, 1] }}",
+        ]
+
+    shots = lattice("source", 4, 4)
+    jobs = [
+        (large, "one shot", []),
+        (large, "one shot, 5 snapshots", ["--set", "snapshots.interval=0.3"]),
+        (medium, "16 shots", shots),
+        (medium, "16 shots, 10,000 receivers", shots + lattice("receivers", 100, 100)),
+        (
+            medium,
+            "the same, with SEG-Y",
+            [
+                *shots,
+                *lattice("receivers", 100, 100),
+                "--set",
+                "output.segy=bench.sgy",
+                "--overwrite",
+            ],
+        ),
+        (
+            medium,
+            "1,024 simultaneous sources",
+            [*lattice("source", 32, 32), "--set", "source.simultaneous=true"],
+        ),
+        (
+            Problem((64,) * 3),
+            "100 shots",
+            [
+                "--set",
+                "source.positions={ start = [3, 3, 27], step = [2, 0, 0], count = [100, 1, 1] }",
+            ],
+        ),
+    ]
+    yield ["Job", "Result, MB", "Compute, s", "Whole command, s"]
+    for problem, name, extra in jobs:
+        timing = bench.time("kiln-wave", problem.config(), *extra)
+        yield [
+            f"{problem.padded[0]}³, {name}",
+            f"{timing.output_bytes / 1e6:.0f}",
+            f"{timing.compute:.2f}",
+            f"{timing.wall:.2f}",
+        ]
+
+
+SUITES = {"wave": kernels, "wave-command": commands}

@@ -1,0 +1,11 @@
+"""Importing this restarts a script in the project's Python environment, if there is one."""
+
+import os
+import sys
+from pathlib import Path
+
+VENV = Path(__file__).resolve().parents[1] / ".venv"
+
+# An environment that the user has activated is left alone.
+if VENV.is_dir() and sys.prefix == sys.base_prefix:
+    os.execv(VENV / "bin/python", [VENV / "bin/python", *sys.argv])

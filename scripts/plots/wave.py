@@ -1,0 +1,78 @@
+"""Shot gathers, and vertical slices of snapshots through the source."""
+
+from typing import Any
+
+import h5py
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+PANELS = 3
+MOST_PIXELS = 2000
+MOST_WIGGLES = 12
+
+
+def spread(count: int) -> list[int]:
+    return sorted({round(i) for i in np.linspace(0, count - 1, PANELS)})
+
+
+def show(
+    axes: Axes, values: NDArray[Any], across: NDArray[Any], down: NDArray[Any], colours: str
+) -> None:
+    """The strongest arrivals are clipped, or nothing else would be seen."""
+    sizes = np.abs(values[np.isfinite(values)])
+    limit = max(np.percentile(sizes, 98), 1e-3 * sizes.max()) if sizes.any() else 1
+    mesh = axes.pcolormesh(
+        across, down, values, cmap=colours, vmin=-limit, vmax=limit, rasterized=True
+    )
+    axes.invert_yaxis()
+    axes.figure.colorbar(mesh, ax=axes, label="pressure (Pa)", shrink=0.8, format="%.1e")
+
+
+def draw_gather(axes: Axes, result: h5py.File, shot: int) -> None:
+    _, receivers, samples = result["traces"].shape
+    rows, columns = (slice(None, None, -(-size // MOST_PIXELS)) for size in (receivers, samples))
+    traces, time = result["traces"][shot, rows, columns], result["time"][columns]
+    axes.set_title(f"shot {shot}")
+    if receivers <= MOST_WIGGLES:
+        axes.plot(time, traces.T, linewidth=1, label=[f"receiver {i}" for i in range(receivers)])
+        axes.set(xlabel="time (s)", ylabel="pressure (Pa)")
+        axes.legend(fontsize="small")
+        return
+    positions = result["receiver_position"][shot, rows]
+    along = np.ptp(positions, axis=0).argmax()
+    in_line = np.all(np.diff(positions[:, along]) > 0)
+    show(
+        axes, traces.T, positions[:, along] if in_line else np.arange(receivers)[rows], time, "gray"
+    )
+    axes.set(xlabel=f"receiver {'xyz'[along]} (m)" if in_line else "receiver", ylabel="time (s)")
+
+
+def draw_snapshot(axes: Axes, result: h5py.File, shot: int, snapshot: int) -> None:
+    group = result["snapshots"]
+    row = np.abs(group["y"][:] - result["source_position"][shot, :, 1].mean()).argmin()
+    show(axes, group["pressure"][shot, snapshot, :, row], group["x"][:], group["z"][:], "RdBu_r")
+    title = f"shot {shot} at {group['snapshot'][snapshot]:.4g} s, y = {group['y'][row]:g} m"
+    axes.set(title=title, xlabel="x (m)", ylabel="z (m)", aspect="equal")
+
+
+def draw(result: h5py.File, items: list[int] | None) -> Figure:
+    count = len(result["shot"])
+    shots = items or spread(count)
+    if not all(0 <= shot < count for shot in shots):
+        raise ValueError(f"its shots are numbered from 0 to {count - 1}")
+    gathers = shots if "traces" in result and len(result["receiver"]) else []
+    snapshots = spread(len(result["snapshots/snapshot"])) if "snapshots" in result else []
+    if not gathers and not snapshots:
+        raise ValueError("it holds neither traces nor snapshots")
+
+    # Gathers side by side, and then a column of snapshots.
+    columns = len(gathers) + bool(snapshots)
+    figure = Figure(figsize=(5.5 * columns, 7), layout="constrained")
+    cells = figure.add_gridspec(max(len(snapshots), 1), columns)
+    for column, shot in enumerate(gathers):
+        draw_gather(figure.add_subplot(cells[:, column]), result, shot)
+    for row, snapshot in enumerate(snapshots):
+        draw_snapshot(figure.add_subplot(cells[row, -1]), result, shots[0], snapshot)
+    return figure
