@@ -6,6 +6,7 @@
 #include "host/core/machine.hpp"
 #include "host/core/text.hpp"
 #include "host/io/labelled.hpp"
+#include "host/run/ranks.hpp"
 #include "host/run/record.hpp"
 #include "host/run/report.hpp"
 
@@ -39,6 +40,8 @@ void print_devices() {
   facts.emplace_back("CPU", fmt::format("{}, {}, {} available", processor_name(),
                                         format_count(usable_cpus(), "thread"),
                                         format_bytes(static_cast<double>(available_memory()))));
+  facts.emplace_back("MPI",
+                     mpi_built_in ? "used under mpirun and srun" : "none: this build has no MPI");
   print_facts(facts);
 }
 

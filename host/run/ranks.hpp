@@ -9,6 +9,12 @@
 
 namespace kiln {
 
+#ifdef KILN_WITH_MPI
+inline constexpr bool mpi_built_in = true;
+#else
+inline constexpr bool mpi_built_in = false;
+#endif
+
 /// How a stage of a run ended: with the status to exit with, or with nothing, to go on.
 using Verdict = std::optional<ExitStatus>;
 

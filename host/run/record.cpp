@@ -68,13 +68,15 @@ RunRecord read_record(const hdf5::File& file) {
 
 std::optional<std::string> Identity::difference(const Identity& theirs) const {
   if (theirs.tool != tool) return fmt::format("it is from {}", theirs.tool);
-  if (auto key = config_difference(theirs.config, config)) return "its config differs: " + *key;
+  // A changed file comes first, since it may be why the config's defaults differ.
   for (const FileRecord& input : inputs) {
-    if (std::ranges::find(theirs.inputs, input) == theirs.inputs.end()) {
+    const auto namesake = std::ranges::find(theirs.inputs, input.path, &FileRecord::path);
+    if (namesake != theirs.inputs.end() && *namesake != input) {
       return fmt::format("its input {} had other contents", input.path);
     }
   }
-  if (theirs.inputs.size() != inputs.size()) return "it had more input files";
+  if (auto key = config_difference(theirs.config, config)) return "its config differs: " + *key;
+  if (theirs.inputs != inputs) return "it had other input files";
   return std::nullopt;
 }
 

@@ -22,6 +22,8 @@ FINISHED = (0, 3)
 def mpirun(ranks):
     if not shutil.which("mpirun"):
         pytest.skip("there is no mpirun")
+    if "has no MPI" in call("kiln", "devices").stdout:
+        pytest.skip("this build has no MPI")
     return [
         "mpirun",
         "--allow-run-as-root",
@@ -130,8 +132,6 @@ def check_mpi(job, unbroken):
     done = subprocess.run(
         [*mpirun(3), *job.command("-o", "ranks.h5")], capture_output=True, text=True, timeout=600
     )
-    if "this build has no MPI" in done.stderr:
-        pytest.skip("this build has no MPI")
     assert done.returncode == load(unbroken)["@exit_status"], done.stderr
     assert not Path("ranks.h5.checkpoint").exists()
     assert_same_arrays("ranks.h5", unbroken, totals_within=1e-6)

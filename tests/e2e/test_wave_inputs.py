@@ -1,0 +1,181 @@
+"""Models, positions and wavelets in every format, and what is refused."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from wave_truth import rough_model
+
+MODEL = rough_model([21, 13, 17]).round()
+
+
+@pytest.fixture
+def backend():
+    """Inputs are read before a backend matters."""
+    return "cpu"
+
+
+def assert_reads_as(job, velocity, model=MODEL, changes=None):
+    """Against plain little-endian floats, as [z, y, x]."""
+    np.broadcast_to(model, MODEL.shape).astype("<f4").tofile("plain.bin")
+    plain = {"file": "plain.bin", "shape": MODEL.shape, "axes": "zyx"}
+    expected = job.run({"model.velocity": plain})["traces"]
+    actual = job.run({"model.velocity": velocity} | (changes or {}))["traces"]
+    np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "<f8", ">f8", "<i2", ">u2", "<i8", "<f2"])
+@pytest.mark.parametrize("order", "CF")
+def test_npy_of_any_type_and_order(small_wave, dtype, order):
+    np.save("model.npy", MODEL.astype(dtype, order=order))
+    assert_reads_as(small_wave, "model.npy", MODEL.astype(dtype), {"grid.nodes": None})
+
+
+@pytest.mark.parametrize("axes", ["xyz", "yzx", "xz", "zx", "zy", "z"])
+def test_axes_and_repetition(small_wave, axes):
+    model = MODEL[tuple(slice(None if axis in axes else 1) for axis in "zyx")]
+    stored = np.einsum(f"zyx->{axes}", model)
+    stored.astype(">f8").tofile("model.bin")
+    raw = {"file": "model.bin", "shape": stored.shape, "dtype": ">f8", "axes": axes}
+    assert_reads_as(small_wave, raw, model)
+
+
+def test_axes_are_x_y_and_z(small_wave):
+    # Sound is faster along a slab at the source's x, so it reaches the receiver in that slab first.
+    model = np.full(MODEL.shape, 1500.0)
+    model[:, :, :8] = 4000
+    np.save("model.npy", model)
+    places = {
+        "source.positions": [[30, 10, 80]],
+        "receivers.positions": [[30, 120, 80], [140, 10, 80]],
+    }
+    result = small_wave.run({"model.velocity": "model.npy"} | places)
+    arrivals = result["time"][result["traces"][0].argmax(-1)] - 0.1
+    np.testing.assert_allclose(arrivals, [110 / 4000, 45 / 4000 + 65 / 1500], atol=0.006)
+
+
+def test_hdf5_and_matlab(small_wave):
+    with h5py.File("model.mat", "w", userblock_size=512) as file:
+        file.create_dataset("group/vp", data=MODEL / 1024, compression="gzip")
+    assert_reads_as(small_wave, {"file": "model.mat", "scale": 1024})
+    with h5py.File("model.mat", "a") as file:
+        file["vs"] = MODEL / 2
+    assert "/group/vp, /vs" in small_wave.refusal({"model.velocity": "model.mat"})
+    assert_reads_as(small_wave, {"file": "model.mat", "dataset": "/vs", "scale": 2})
+
+
+def test_netcdf_with_named_axes_and_packed_values(small_wave):
+    pytest.importorskip("netCDF4")
+    xarray = pytest.importorskip("xarray")
+    data = xarray.Dataset({"vp": (("x", "y", "z"), MODEL.T.copy())}, {"z": np.arange(17)})
+    packing = {"vp": {"dtype": "i2", "scale_factor": 0.5, "add_offset": 3000, "_FillValue": 32000}}
+    data.to_netcdf("model.nc", engine="netcdf4", encoding=packing)
+    assert_reads_as(small_wave, "model.nc")
+    data["vp"][3, 2, 1] = np.nan
+    data.to_netcdf("holed.nc", engine="netcdf4", encoding=packing)
+    assert "(x 3, y 2, z 1) is NaN" in small_wave.refusal({"model.velocity": "holed.nc"})
+
+
+def test_layers(small_wave):
+    layers = [{"top": -5, "value": 1500}, {"top": 40, "value": 2500}, {"top": 95, "value": 1800}]
+    profile = np.repeat([1500, 2500, 1800], [4, 6, 7])
+    assert_reads_as(small_wave, {"layers": layers}, profile[:, None, None])
+
+
+@pytest.mark.parametrize("name", ["model.npy", "model.h5"])
+def test_truncated_files_are_refused(small_wave, name):
+    np.save("model.npy", MODEL)
+    with h5py.File("model.h5", "w") as file:
+        file["vp"] = MODEL
+    whole = Path(name).read_bytes()
+    for size in (0, 5, 9, 40, len(whole) // 2, len(whole) - 1):
+        Path(name).write_bytes(whole[:size])
+        assert name in small_wave.refusal({"model.velocity": name})
+
+
+def test_positions_from_a_lattice_a_spreadsheet_and_an_array(small_wave):
+    positions = [[x, y, 20.5] for y in (5, 30.25) for x in (10, 35, 60)]
+    rows = "".join(f"R;{z};{x};{y}\r\n".replace(".", ",") for x, y, z in positions)
+    Path("récepteurs 1.csv").write_text(f"\ufeffLine 1\r\n\r\nname;Z;X;Y\r\n{rows};;;\r\n")
+    np.save("positions.npy", np.asfortranarray(positions))
+    lattice = {"start": [10, 5, 20.5], "step": [25, 25.25, 0], "count": [3, 2, 1]}
+    for form in (lattice, {"file": "récepteurs 1.csv"}, "positions.npy"):
+        result = small_wave.run({"receivers.positions": form})
+        np.testing.assert_array_equal(result["receiver_position"], [positions])
+
+
+def test_receivers_that_move_with_the_source_and_leave_the_model(small_wave):
+    job = small_wave.but(
+        {
+            "source.positions": [[50, 60, 40], [150, 60, 40]],
+            "receivers.positions": [[80, 0, 5], [-30, 10, 0]],
+            "receivers.relative": True,
+        }
+    )
+    assert "receiver 0 of shot 1 at (230, 60, 45) is outside" in job.refusal()
+    result = job.run({"receivers.outside": "drop"})
+    expected = [[[130, 60, 45], [20, 70, 40]], [[230, 60, 45], [120, 70, 40]]]
+    np.testing.assert_array_equal(result["receiver_position"], expected)
+    assert np.isnan(result["traces"][1, 0]).all()
+    alone = small_wave.run(
+        {"source.positions": [[150, 60, 40]], "receivers.positions": [[120, 70, 40]]}
+    )
+    np.testing.assert_array_equal(result["traces"][1, 1], alone["traces"][0, 0])
+
+
+def test_delays_from_a_file(small_wave):
+    job = small_wave.but(
+        {"source.positions": [[50, 60, 40], [70, 60, 40]], "source.simultaneous": True}
+    )
+    delays = [[0.1, 0.12], [0.13, 0.1], [0.1, 0.1]]
+    np.save("delays.npy", np.asfortranarray(delays))
+    inline = job.run({"source.delay": delays})["traces"]
+    np.testing.assert_array_equal(job.run({"source.delay": "delays.npy"})["traces"], inline)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"grid.ordr": 4}, "unknown key grid.ordr; the nearest is grid.order"),
+        ({"grid.order": 6}, "grid.order = 6: must be 2, 4 or 8"),
+        ({"grid.nodes": None}, "grid.nodes is missing"),
+        ({"grid.nodes": [21, 13]}, "list of 3"),
+        ({"grid.nodes": [10**6, 1, 1]}, "from 1 to 100000"),
+        ({"grid.spacing": [10, 0, 10]}, "grid.spacing[1] = 0"),
+        ({"task": "inverse"}, 'must be one of "forward"'),
+        ({"observed.file": "data.h5"}, "unknown key observed"),
+        ({"model.velocity": "absent.npy"}, "absent.npy"),
+        ({"model.velocity": {"layers": [{"top": 5, "value": 1500}]}}, "first layer"),
+        ({"model.velocity": 2.0}, "km/s"),
+        ({"time.duration": 1e9}, "limit"),
+        ({"time.sample_interval": 1e-12}, "limit"),
+        ({"boundary.width": 2}, "from 4 to"),
+        ({"source.frequency": None}, "source.frequency is missing"),
+        ({"source.frequency": 1e-9}, "source.wavelet"),
+        ({"source.delay": 100}, "far outside"),
+        ({"source.delay": [0.1]}, "simultaneous"),
+        ({"source.amplitude": 1e300}, "float32"),
+        ({"source.positions": [1, 2, 3]}, "[[x, y, z]]"),
+        (
+            {"receivers.positions": {"start": [0, 0, 0], "step": [1, 1, 1], "count": [10**7] * 3}},
+            "at most",
+        ),
+        (
+            {"snapshots": {"times": [0.1], "interval": 0.1}},
+            "snapshots.interval = 0.1: this key has no meaning",
+        ),
+        ({"snapshots.times": [0.3]}, "time.duration"),
+        ({"output.arrays": ["gradient"]}, "output.arrays[0]"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_configs_name_their_cause(small_wave, changes, cause):
+    assert cause in small_wave.refusal(changes)
+
+
+def test_a_model_of_another_size_than_the_grid_is_refused(small_wave):
+    np.save("model.npy", MODEL.T)
+    assert "17 nodes along x" in small_wave.refusal({"model.velocity": "model.npy"})
+    np.save("model.npy", MODEL[0])
+    assert "needs axes" in small_wave.refusal({"model.velocity": "model.npy"})
