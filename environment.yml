@@ -32,3 +32,4 @@ dependencies:
   - segyio
   - tomlplusplus
   - xxhash
+  - zlib

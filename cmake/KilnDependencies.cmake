@@ -8,6 +8,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # For libraries whose packages do not all ship a CMake config.
 function(kiln_find_library name header)
