@@ -17,6 +17,7 @@
 // shards, MPI and provenance, and never sees a signal, a rank or a temporary name.
 namespace kiln {
 
+class ItemFiles;
 class Sink;
 
 /// Lines for people, each with a label.
@@ -34,6 +35,8 @@ struct Plan {
   std::vector<LabelledArray> arrays;  ///< Filled by Sink::put, or by Sink::append if they grow.
   std::vector<LabelledArray> totals;  ///< Filled by Sink::add: float64 or uint64.
   std::vector<std::pair<std::string, std::variant<std::int64_t, double>>> attributes;
+  /// None, or a side file for each item, which its shard writes: see Job::use_item_files.
+  std::vector<Path> item_files;
 
   double host_bytes = 0;  ///< Beyond what the job already holds.
   double gpu_bytes = 0;
@@ -66,6 +69,9 @@ class Job {
   virtual Plan plan(const Backend& backend) const = 0;
   /// Sets up the engine. --check never gets this far.
   virtual void open(const Backend& backend) = 0;
+  /// Tells where the plan's item files are written, before any item is loaded. `files` outlives
+  /// the tasks. A task finishes its file itself, or in a Sink::later.
+  virtual void use_item_files(const ItemFiles& /*files*/) {}
   /// Work that every shard does before its items. It writes nothing to the sink, and its state is
   /// in every later checkpoint.
   virtual std::unique_ptr<Task> prepare() { return nullptr; }

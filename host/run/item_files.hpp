@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/core/files.hpp"
+
+namespace kiln {
+
+/// The side files that one shard's items write, one each: overlays, frames, audio. They are written
+/// under temporary names that outlive checkpoints, and get their own just before the shard's result
+/// does. An item that fails may leave its file unwritten.
+class ItemFiles {
+ public:
+  ItemFiles() = default;
+  /// `names` begins with that of `first_item`. `writer` is the result that they belong to.
+  ItemFiles(std::span<const Path> names, std::int64_t first_item, const Path& writer);
+
+  /// The name to write under, in a folder that exists. Any thread may ask.
+  Path unfinished(std::int64_t item) const;
+
+  // For the batch loop.
+
+  const std::vector<Path>& names() const { return names_; }
+  /// Returns once the files of the items up to this one are on the disk.
+  void sync_through(std::int64_t item);
+  /// Removes what this item, and those after it, have written.
+  void discard_from(std::int64_t item) const;
+  void publish();
+
+ private:
+  Path temporary(std::int64_t index) const { return Path(names_.at(index)).concat(suffix_); }
+
+  std::vector<Path> names_;
+  std::int64_t first_item_ = 0;
+  std::int64_t synced_ = 0;
+  std::string suffix_;
+};
+
+/// What is added to the names of a result's side files until they are finished.
+std::string unfinished_suffix(const Path& result);
+
+}  // namespace kiln
