@@ -7,11 +7,8 @@
 // Feeds the CPML formula from global memory, for a thread whose quad lies in a face's slab.
 namespace kiln::wave::gpu {
 
-#ifndef PREFETCH
-#define PREFETCH 2
-#endif
 /// The slabs bypass the shared-memory pipeline, so they are fetched to L2 this many planes early.
-inline constexpr int cpml_prefetch_planes = PREFETCH;
+inline constexpr int cpml_prefetch_planes = 1;
 
 /// A quad's view of an x face, whose coefficients differ from lane to lane.
 template <int Radius, int Outward>
@@ -86,8 +83,7 @@ __device__ __forceinline__ void absorb_at_face(const Step& step, PerAxis<int> no
   asm volatile("" : "+r"(node[0]), "+r"(node[1]));
   const std::int64_t index = face.layout.index(node[0], node[1], node[2]);
 
-  if (cpml_prefetch_planes > 0 &&
-      node[2] + cpml_prefetch_planes < (Axis == 2 ? face.slab.end : step.nodes[2])) {
+  if (node[2] + cpml_prefetch_planes < (Axis == 2 ? face.slab.end : step.nodes[2])) {
     const std::int64_t later = index + cpml_prefetch_planes * face.layout.plane;
     prefetch(face.psi + later + (Axis == 2 && Outward < 0 ? Radius * face.layout.plane : 0));
     prefetch(face.zeta + later);

@@ -26,11 +26,7 @@ __device__ inline Quad load(const float* address) {
 
 /// Stores values that are not read again in this step, and so should leave the cache first.
 __device__ inline void store(float* address, const Quad& quad) {
-#ifdef PLAIN_STORE
-  *reinterpret_cast<Quad*>(address) = quad;
-#else
   __stcs(reinterpret_cast<float4*>(address), make_float4(quad[0], quad[1], quad[2], quad[3]));
-#endif
 }
 
 __device__ inline void prefetch(const float* address) {

@@ -1,14 +1,13 @@
 // One time step in one pass over memory: 16 bytes a node, and 16 more for each CPML slab it is in.
 //
 // A block marches a tile of the xy plane along z. Asynchronous copies keep planes arriving in a
-// shared-memory ring while earlier ones are computed. Neighbours along x and y come from the ring,
-// and those along z from a queue in registers. Boundaries are handled in the same pass, because
+// shared-memory ring while earlier ones are computed. Neighbours come from the ring, but for the
+// planes behind, which are a queue in registers. Boundaries are handled in the same pass, because
 // a second pass would cost more bytes than the branches cost time.
 
 #include <cuda_pipeline.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cuda/maths/wave_stencil.hpp"
 #include "cuda/runtime/check.hpp"
@@ -16,27 +15,16 @@
 #include "cuda/wave/launch.hpp"
 #include "cuda/wave/quad.cuh"
 
-#ifndef TQ
-#define TQ 16
-#endif
-#ifndef TR
-#define TR 16
-#endif
-#ifndef AHEAD
-#define AHEAD 2
-#endif
-#ifndef BLOCKS
-#define BLOCKS 2
-#endif
-
 namespace kiln::wave::gpu {
 namespace {
 
-constexpr int tile_quads = TQ;
-constexpr int tile_rows = TR;
+// A tile of 64 x 16 nodes. Wider or larger ones leave too few blocks to hide each other's waits.
+constexpr int tile_quads = 16;
+constexpr int tile_rows = 16;
 constexpr int block_threads = tile_quads * tile_rows;
-constexpr int blocks_per_multiprocessor = BLOCKS;
-constexpr int planes_in_flight = AHEAD;
+// This allows 128 registers, which the CPML needs at order 8.
+constexpr int blocks_per_multiprocessor = 2;
+constexpr int planes_in_flight = 2;
 
 template <int Radius>
 struct SharedTile {
@@ -48,6 +36,12 @@ struct SharedTile {
   Quad pressure[pressure_planes][plane_quads];
   Quad before[other_planes][block_threads];
   Quad courant_squared[other_planes][block_threads];
+
+  __device__ Quad* pressure_at(unsigned plane) { return pressure[plane % pressure_planes]; }
+  __device__ Quad& own_before(unsigned plane) { return before[plane % other_planes][threadIdx.x]; }
+  __device__ Quad& own_courant_squared(unsigned plane) {
+    return courant_squared[plane % other_planes][threadIdx.x];
+  }
 };
 
 /// One thread's share of copying planes into the shared tile. Planes are counted from the first
@@ -76,8 +70,7 @@ class TileLoader {
 
   __device__ void request_pressure(int plane) const {
     const float* source = step_.pressure + first_ + plane * step_.layout.plane;
-    Quad* target =
-        tile_.pressure[static_cast<unsigned>(plane) % Tile::pressure_planes] + threadIdx.x;
+    Quad* target = tile_.pressure_at(plane) + threadIdx.x;
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
       if (offsets_[copy] >= 0) request(target + copy * block_threads, source + offsets_[copy]);
@@ -86,9 +79,8 @@ class TileLoader {
 
   /// What the thread's own quad, at `index` in the grid, needs besides the pressure.
   __device__ void request_own(int plane, std::int64_t index) const {
-    const unsigned slot = static_cast<unsigned>(plane) % Tile::other_planes;
-    request(&tile_.before[slot][threadIdx.x], step_.next + index);
-    request(&tile_.courant_squared[slot][threadIdx.x], step_.courant_squared + index);
+    request(&tile_.own_before(plane), step_.next + index);
+    request(&tile_.own_courant_squared(plane), step_.courant_squared + index);
   }
 
  private:
@@ -124,22 +116,29 @@ __device__ __forceinline__ void add_axis(const Step& step, const PerAxis<int>& n
   }
 }
 
-/// The Laplacian of the quad at `centre` in a shared plane.
+/// The Laplacian of the quad at `centre` in a plane of the tile. `behind` ends with that quad.
 template <int Radius, bool Sponge>
 __device__ __forceinline__ Quad laplacian_at(const Step& step, const PerAxis<int>& node,
-                                             const Quad* centre, const Column<Radius>& along_z,
-                                             auto fetch) {
-  const Quad& own = along_z.quads[Radius];
+                                             SharedTile<Radius>& tile, int plane, int centre,
+                                             const Quad (&behind)[Radius + 1]) {
+  const Quad* here = tile.pressure_at(plane) + centre;
   Quad laplacian{};
-  add_axis<Radius, 0, Sponge>(step, node, Row{centre[-1], own, centre[1]}, laplacian);
+  add_axis<Radius, 0, Sponge>(step, node, Row{here[-1], behind[Radius], here[1]}, laplacian);
 
   Column<Radius> along_y;
+  along_y.quads[Radius] = behind[Radius];
 #pragma unroll
-  for (int k = -Radius; k <= Radius; ++k) {
-    along_y.quads[Radius + k] = k == 0 ? own : centre[k * SharedTile<Radius>::halo_quads];
+  for (int k = 1; k <= Radius; ++k) {
+    along_y.quads[Radius - k] = here[-k * SharedTile<Radius>::halo_quads];
+    along_y.quads[Radius + k] = here[k * SharedTile<Radius>::halo_quads];
   }
   add_axis<Radius, 1, Sponge>(step, node, along_y, laplacian);
-  fetch();
+
+  Column<Radius> along_z;
+#pragma unroll
+  for (int k = 0; k <= Radius; ++k) along_z.quads[k] = behind[k];
+#pragma unroll
+  for (int k = 1; k <= Radius; ++k) along_z.quads[Radius + k] = tile.pressure_at(plane + k)[centre];
   add_axis<Radius, 2, Sponge>(step, node, along_z, laplacian);
   return laplacian;
 }
@@ -177,13 +176,12 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   for (int plane = 0; plane < Radius; ++plane) loader.request_pressure(plane);
 #pragma unroll
   for (int plane = 0; plane < planes_in_flight; ++plane) request_inputs_of(plane);
-  Column<Radius> along_z{};
+  Quad behind[Radius + 1]{};
   Quad decay_xy{};
   if (in_grid) {
 #pragma unroll
-    for (int k = -Radius; k < Radius; ++k) {
-      along_z.quads[Radius + k + 1] =
-          load_constant(step.pressure + first_index + k * step.layout.plane);
+    for (int k = -Radius; k < 0; ++k) {
+      behind[Radius + k + 1] = load_constant(step.pressure + first_index + k * step.layout.plane);
     }
     if constexpr (Sponge) {
 #pragma unroll
@@ -194,39 +192,28 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   }
 
 #pragma unroll 1
-  for (unsigned plane = 0; plane < static_cast<unsigned>(plane_count); ++plane) {
+  for (int plane = 0; plane < plane_count; ++plane) {
     __pipeline_wait_prior(planes_in_flight - 1);
     __syncthreads();
-    request_inputs_of(static_cast<int>(plane) + planes_in_flight);
+    request_inputs_of(plane + planes_in_flight);
     if (!in_grid) continue;
 
     // Advance the queue.
 #pragma unroll
-#ifdef RING
-    for (int k = 0; k < Radius; ++k) along_z.quads[k] = along_z.quads[k + 1];
-    along_z.quads[Radius] = tile.pressure[plane % Tile::pressure_planes][centre];
-    const auto fetch = [&] {
-#pragma unroll
-      for (int k = 1; k <= Radius; ++k)
-        along_z.quads[Radius + k] = tile.pressure[(plane + k) % Tile::pressure_planes][centre];
-    };
-#else
-    for (int k = 0; k < 2 * Radius; ++k) along_z.quads[k] = along_z.quads[k + 1];
-    along_z.quads[2 * Radius] = tile.pressure[(plane + Radius) % Tile::pressure_planes][centre];
-    const auto fetch = [] {};
-#endif
+    for (int k = 0; k < Radius; ++k) behind[k] = behind[k + 1];
+    behind[Radius] = tile.pressure_at(plane)[centre];
 
     // Update.
-    const int z = first_z + static_cast<int>(plane);
+    const int z = first_z + plane;
     const float decay_z = Sponge ? __ldg(step.decay[2] + z) : 1;
-    const Quad laplacian = laplacian_at<Radius, Sponge>(
-        step, {x, y, z}, &tile.pressure[plane % Tile::pressure_planes][centre], along_z, fetch);
-    const Quad before = tile.before[plane % Tile::other_planes][threadIdx.x];
-    const Quad courant_squared = tile.courant_squared[plane % Tile::other_planes][threadIdx.x];
+    const Quad laplacian =
+        laplacian_at<Radius, Sponge>(step, {x, y, z}, tile, plane, centre, behind);
+    const Quad before = tile.own_before(plane);
+    const Quad courant_squared = tile.own_courant_squared(plane);
     Quad next;
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) {
-      const float now = along_z.at(lane, 0);
+      const float now = behind[Radius][lane];
       next[lane] = Sponge ? damped_leapfrog(now, before[lane], courant_squared[lane],
                                             laplacian[lane], decay_xy[lane] * decay_z)
                           : leapfrog(now, before[lane], courant_squared[lane], laplacian[lane]);
@@ -253,9 +240,14 @@ Variant variant_for(int radius, bool sponge) {
   });
 }
 
-int choose_chunk_planes(int tiles, int planes, int resident_blocks) {
-  if (const char* forced = std::getenv("CHUNK")) return std::atoi(forced);
-  return std::clamp(tiles * planes / resident_blocks + 1, 4, 64);
+/// Short chunks keep blocks in step and the chip full to the end, but each reads 2R planes of its
+/// neighbours'. Those are still in L2 if a whole plane's tiles run at once, and otherwise are not.
+int choose_chunk_planes(const Step& step, std::int64_t tiles, int planes, int resident_blocks) {
+  constexpr int shortest = 2;
+  int longest = 2 * tiles <= resident_blocks ? 8 : 8 + step.radius;
+  if (tiles > resident_blocks) longest = 32;
+  return static_cast<int>(std::clamp<std::int64_t>(
+      divide_up<std::int64_t>(tiles * planes, resident_blocks), shortest, longest));
 }
 
 }  // namespace
@@ -274,7 +266,8 @@ void launch_step(const Step& step, NodeRange planes, int resident_blocks, cudaSt
   const Variant variant = variant_for(step.radius, step.decay[0] != nullptr);
   const int tiles_x = divide_up(step.nodes[0], tile_quads * lanes);
   const int tiles_y = divide_up(step.nodes[1], tile_rows);
-  const int chunk_planes = choose_chunk_planes(tiles_x * tiles_y, planes.size(), resident_blocks);
+  const int chunk_planes =
+      choose_chunk_planes(step, std::int64_t{tiles_x} * tiles_y, planes.size(), resident_blocks);
   const dim3 blocks(tiles_x, tiles_y, divide_up(planes.size(), chunk_planes));
   variant.kernel<<<blocks, block_threads, variant.shared_bytes, stream>>>(step, planes,
                                                                           chunk_planes);

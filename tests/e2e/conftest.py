@@ -48,3 +48,9 @@ def reference_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("KILN_REFERENCE_DATA does not name the outside data")
     return Path(folder)
+
+
+@pytest.fixture
+def report(request):
+    """Records a measured figure, which `--junitxml` writes out."""
+    return lambda name, value: request.node.user_properties.append((name, float(value)))

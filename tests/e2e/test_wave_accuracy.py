@@ -27,13 +27,13 @@ def shoot(wave, nodes, source, receivers, duration, changes=None):
 
 
 @pytest.mark.parametrize("shift", [[0, 0, 0], [4.0, 2.5, 5.0]], ids=["on nodes", "off nodes"])
-def test_uniform_medium(wave, shift, record_property):
+def test_uniform_medium(wave, shift, report):
     source = np.add([50, 50, 50], shift)
     offsets = [[60, 0, 0], [0, 0, 200], [600, 0, 0], [420, 420, 0], [340, 340, 340], [30, 40, 40]]
     receivers = np.add(offsets, 50) + np.multiply(shift, [-0.8, 1.4, 1])
     traces, time = shoot(wave, [71, 51, 41], source, receivers, 0.55)
     error = worst_error(traces, point_source(source, receivers, time))
-    record_property("error", error)
+    report("error", error)
     assert error < 0.005
 
 
@@ -49,19 +49,19 @@ def test_unequal_spacings(wave):
 
 
 @pytest.mark.parametrize("depth", [5.0, 10.0, 27.0])
-def test_free_surface(wave, depth, record_property):
+def test_free_surface(wave, depth, report):
     source = [52.0, 50, depth]
     receivers = [[x, 50, z] for x in (152, 353.5, 650) for z in (5, 14, 100)]
     traces, time = shoot(
         wave, [71, 11, 16], source, receivers, 0.55, {"boundary.free_surface": True}
     )
     error = worst_error(traces, under_free_surface(source, receivers, time))
-    record_property("error", error)
+    report("error", error)
     assert error < 0.01
 
 
 @pytest.mark.parametrize("stride", [1, 3])
-def test_snapshots(wave, stride, record_property):
+def test_snapshots(wave, stride, report):
     source, times = [33.0, 40, 52], [0.2, 0.2137, 0.3, 0.4]
     result = wave.run(
         {
@@ -77,7 +77,7 @@ def test_snapshots(wave, stride, record_property):
     error = max(
         relative_error(result["snapshots/pressure"][0, i], expected[..., i]) for i in range(4)
     )
-    record_property("error", error)
+    report("error", error)
     assert error < 0.02
 
 
@@ -95,23 +95,23 @@ def echo(wave, nodes, source, receivers, listen, margin):
     return np.max(difference.max(-1) / np.abs(large).max(-1))
 
 
-def test_cpml_at_faces_edges_and_corners(wave, record_property):
+def test_cpml_at_faces_edges_and_corners(wave, report):
     receivers = [[x, y, z] for x in (0, 150, 300) for y in (0, 150, 300) for z in (0, 150, 300)]
     error = echo(wave, [31, 31, 31], [40.0, 30, 20], receivers, 0.45, [60] * 3)
-    record_property("error", error)
+    report("error", error)
     assert error < 0.001
 
 
-def test_cpml_at_grazing_incidence(wave, record_property):
+def test_cpml_at_grazing_incidence(wave, report):
     # The large model's own echoes begin 0.22 s after the direct wave does.
     receivers = [[x, y, z] for x in (1000, 2000, 4000) for y, z in ((0, 0), (50, 0), (50, 50))]
     error = echo(wave, [401, 11, 11], [0.0, 10, 10], receivers, 0.21, [20, 90, 90])
-    record_property("error", error)
+    report("error", error)
     assert error < 0.001
 
 
 @pytest.mark.parametrize("width", [20, 40])
-def test_sponge_at_normal_incidence(wave, width, record_property):
+def test_sponge_at_normal_incidence(wave, width, report):
     # Side faces are too far to be heard before the end face's own outer edge.
     duration = 0.3 + (2 * width + 25) * 0.005
     side = int(duration * 100) - 8
@@ -122,27 +122,29 @@ def test_sponge_at_normal_incidence(wave, width, record_property):
     )
     expected = point_source(source, receivers, time)
     error = np.abs(traces - expected).max() / np.abs(expected).max()
-    record_property("error", error)
+    report("error", error)
     assert error < (0.003 if width == 40 else 0.01)
 
 
-@pytest.mark.parametrize(("order", "coarse"), [(2, 2.5), (4, 7.5), (8, 12.5)])
-def test_orders_converge_at_their_rates(wave, order, coarse, record_property):
+@pytest.mark.parametrize(
+    ("order", "coarse", "offset"), [(2, 2.5, 300), (4, 7.5, 300), (8, 7.5, 1200)]
+)
+def test_orders_converge_at_their_rates(wave, order, coarse, offset, report):
+    # Order 8 reaches its rate only on fine grids, where it takes a long path to stand above rounding.
     errors = []
-    for spacing in (coarse, coarse * 2 / 3):
-        # Points on a face would add an error of their own, larger than order 8 leaves.
-        nodes, receivers = [round(300 / spacing) + 21, 21, 21], [[300.0, 0, 0]]
+    for spacing in (coarse, coarse * 0.8):
+        nodes, receivers = [round(offset / spacing) + 21, 21, 21], [[offset, 0, 0]]
         changes = {"grid.spacing": spacing, "grid.order": order, "grid.origin": [-10 * spacing] * 3}
-        traces, time = shoot(wave, nodes, [0.0, 0, 0], receivers, 0.35, changes)
+        traces, time = shoot(wave, nodes, [0, 0, 0], receivers, 0.2 + offset / VELOCITY, changes)
         errors.append(worst_error(traces, point_source([0, 0, 0], receivers, time)))
-    rate = np.log(errors[0] / errors[1]) / np.log(1.5)
-    record_property("rate", rate)
+    rate = np.log(errors[0] / errors[1]) / np.log(1.25)
+    report("rate", rate)
     assert rate == pytest.approx(order, rel=0.1)
 
 
 @pytest.mark.parametrize("free_surface", [False, True])
 @pytest.mark.parametrize("kind", ["cpml", "sponge"])
-def test_reciprocity(wave, kind, free_surface, record_property):
+def test_reciprocity(wave, kind, free_surface, report):
     np.save("rough.npy", rough_model([31, 25, 21]))
     points = [[63.0, 57.5, 44.0], [241.2, 180.0, 151.7]]
     result = wave.run(
@@ -155,7 +157,7 @@ def test_reciprocity(wave, kind, free_surface, record_property):
         }
     )
     error = relative_error(result["traces"][0, 1], result["traces"][1, 0])
-    record_property("error", error)
+    report("error", error)
     assert error < 1e-4
 
 
@@ -181,7 +183,7 @@ def test_energy_decays_over_50000_steps(wave):
 
 @pytest.mark.parametrize("order", [2, 4, 8])
 @pytest.mark.parametrize("kind", ["cpml", "sponge"])
-def test_gpu_against_cpu(cuda, kind, order, record_property):
+def test_gpu_against_cpu(cuda, kind, order, report):
     np.save("rough.npy", rough_model([67, 35, 41]))
     settings = UNIFORM | {
         "model.velocity": "rough.npy",
@@ -196,7 +198,7 @@ def test_gpu_against_cpu(cuda, kind, order, record_property):
     cpu, gpu = (Job("kiln-wave", backend, settings).run() for backend in ("cpu", cuda))
     assert gpu["@backend"] == "cuda"
     error = max(relative_error(gpu[name], cpu[name]) for name in ("traces", "snapshots/pressure"))
-    record_property("error", error)
+    report("error", error)
     assert error < 1e-4
 
 

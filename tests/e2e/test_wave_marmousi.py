@@ -31,7 +31,7 @@ def deepwave_traces(velocity, sources, receivers, device):
     return traces[..., ::substeps].cpu().numpy() / -(SPACING**3)
 
 
-def test_marmousi_agrees_with_deepwave(wave, reference_data, record_property):
+def test_marmousi_agrees_with_deepwave(wave, reference_data, report):
     pytest.importorskip("deepwave")
     file = reference_data / "marmousi/marmousi2_vp_481x141_25m.npy"
     # Deepwave's absorbing layer echoes at grazing angles, so the survey keeps away from it.
@@ -58,6 +58,6 @@ def test_marmousi_agrees_with_deepwave(wave, reference_data, record_property):
         relative_error(result["traces"], expected),
         worst_error(result["traces"][reached], expected[reached]),
     )
-    record_property("error", errors[0])
-    record_property("worst trace", errors[1])
+    report("error", errors[0])
+    report("worst trace", errors[1])
     assert max(errors) < 0.02
