@@ -51,7 +51,12 @@ Batch::Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& re
       prepared_(!preparation_),
       part_(destination.new_part(), plan),
       sink_(plan, part_) {
-  if (std::filesystem::exists(destination.checkpoint_file())) restore();
+  job_.use_item_files(destination_.item_files());
+  if (std::filesystem::exists(destination.checkpoint_file())) {
+    restore();
+  } else {
+    destination_.item_files().discard_from(first_item_);
+  }
   destination_.keep_parts(closed_paths(), part_.path());
 }
 
@@ -115,12 +120,14 @@ void Batch::state(Archive& archive) {
   archive(closed_, item_, fraction_, prepared_, inside_item, record_.compute_seconds,
           record_.wall_seconds, sink_);
   if (preparation_) archive(*preparation_);
+  if (!archive.saving()) destination_.item_files().discard_from(item_ + (inside_item ? 1 : 0));
   if (inside_item && !task_) task_ = take_next_task();
   if (inside_item) archive(*task_);
 }
 
 void Batch::save() {
   sink_.flush();
+  destination_.item_files().sync_through(item_);
   if (!part_.empty()) {
     part_.write_journal();
     part_.close();

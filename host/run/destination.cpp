@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <random>
+#include <set>
 #include <system_error>
 
 #include "host/core/error.hpp"
@@ -65,6 +66,29 @@ Destination::Destination(const Path& result, const std::vector<Path>& side_files
   }
 }
 
+void Destination::add_item_files(const std::vector<Path>& of_all_items, const Shard& shard,
+                                 const std::vector<Path>& inputs, bool overwrite) {
+  if (of_all_items.empty()) return;
+  std::set<Path> taken(side_files_.begin(), side_files_.end());
+  taken.insert(result_);
+  std::set<Path> read;
+  for (const Path& input : inputs) read.insert(resolve(input));
+  std::vector<Path> names;
+  for (const Path& name : of_all_items) {
+    const Path& path = names.emplace_back(resolve(name));
+    if (!taken.insert(path).second) refuse("{} would be written twice", path.string());
+    if (read.contains(path)) check_writable(path, {path});
+    // Missing folders are made when the file is written.
+    Path highest = path;
+    while (!fs::exists(highest.parent_path())) highest = highest.parent_path();
+    check_writable(highest, {});
+  }
+  const std::int64_t first = shard.first_item(std::ssize(names));
+  item_files_ = {std::span(names).first(shard.end_item(std::ssize(names))).subspan(first), first,
+                 result_};
+  overwrite_item_files_ = overwrite;
+}
+
 Destination::~Destination() {
   try {
     if (lock_) clean_up();
@@ -76,6 +100,7 @@ Destination::~Destination() {
 void Destination::clean_up() {
   for (const Path& part : unkept_parts_) fs::remove(part);
   for (const Path& side_file : side_files_) fs::remove(unfinished(side_file));
+  if (!published_ && !fs::exists(checkpoint_file())) item_files_.discard_from(0);
   fs::remove(checkpoint_file().concat(".new"));
   if (published_) {
     // The state goes first: being killed here must not leave a checkpoint without its parts.
@@ -101,7 +126,11 @@ std::optional<RunRecord> Destination::find_finished(const Identity& identity,
   } catch (const InputError&) {
     obstacle = "it is not a Kiln result";
   }
-  for (const Path& side_file : side_files_) {
+  std::vector<Path> expected = side_files_;
+  if (!obstacle && record->failures.empty()) {
+    expected.insert(expected.end(), item_files_.names().begin(), item_files_.names().end());
+  }
+  for (const Path& side_file : expected) {
     if (!obstacle && !fs::exists(side_file))
       obstacle = fmt::format("its side file {} is gone", side_file.string());
   }
@@ -113,11 +142,12 @@ std::optional<RunRecord> Destination::find_finished(const Identity& identity,
 }
 
 void Destination::refuse_existing_side_files() const {
-  if (overwrite_ || fs::exists(folder_ / publishing_name)) return;
-  for (const Path& side_file : side_files_) {
-    if (fs::exists(side_file))
-      refuse("{} exists. Pass --overwrite to replace it", side_file.string());
-  }
+  if (fs::exists(folder_ / publishing_name)) return;
+  const auto refuse_existing = [](const Path& file) {
+    if (fs::exists(file)) refuse("{} exists. Pass --overwrite to replace it", file.string());
+  };
+  if (!overwrite_) std::ranges::for_each(side_files_, refuse_existing);
+  if (!overwrite_item_files_) std::ranges::for_each(item_files_.names(), refuse_existing);
 }
 
 void Destination::lock() {
@@ -175,8 +205,7 @@ void Destination::keep_parts(const std::vector<Path>& parts, const Path& open_pa
 }
 
 Path Destination::unfinished(const Path& side_file) const {
-  return resolve(side_file).concat(
-      fmt::format(".{:08x}.partial", fs::hash_value(result_) & 0xffffffff));
+  return resolve(side_file).concat(unfinished_suffix(result_));
 }
 
 void Destination::publish(const Path& finished) {
@@ -185,7 +214,8 @@ void Destination::publish(const Path& finished) {
   for (const Path& side_file : side_files_) sync_to_disk(unfinished(side_file));
   const SystemFile marker(folder_ / publishing_name, SystemFile::Mode::write);
   // An old result must never stand beside new side files.
-  if (overwrite_ && !side_files_.empty()) fs::remove(result_);
+  if (overwrite_ && !(side_files_.empty() && item_files_.names().empty())) fs::remove(result_);
+  item_files_.publish();
   for (const Path& side_file : side_files_) kiln::publish(unfinished(side_file), side_file);
   kiln::publish(finished, result_);
   published_ = true;

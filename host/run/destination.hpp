@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/core/files.hpp"
+#include "host/run/item_files.hpp"
 #include "host/run/record.hpp"
 
 namespace kiln {
@@ -20,6 +21,11 @@ class Destination {
   Destination& operator=(const Destination&) = delete;
   /// Removes what is unfinished, and the folder unless it holds a checkpoint.
   ~Destination();
+
+  /// Adds the shard's share of a plan's item files, and refuses them as the constructor would.
+  void add_item_files(const std::vector<Path>& of_all_items, const Shard& shard,
+                      const std::vector<Path>& inputs, bool overwrite);
+  ItemFiles& item_files() { return item_files_; }
 
   /// If this very job's result is there, returns its record. Otherwise takes the lock, or refuses
   /// because there is another writer or a file in the way.
@@ -54,6 +60,8 @@ class Destination {
   Path folder_;
   std::vector<Path> side_files_;
   bool overwrite_;
+  ItemFiles item_files_;
+  bool overwrite_item_files_ = false;
   std::optional<SystemFile> lock_;
   std::vector<Path> unkept_parts_;
   bool published_ = false;

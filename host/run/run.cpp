@@ -72,11 +72,11 @@ class Run {
     finish_ = tool_.read_finish(config.root());
     config.refuse_unread();
 
-    std::vector<Path> inputs = config.input_files();
-    inputs.push_back(options_.config);
+    inputs_ = config.input_files();
+    inputs_.push_back(options_.config);
     destination_ = std::make_unique<Destination>(
         output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{},
-        inputs, options_.overwrite);
+        inputs_, options_.overwrite);
     record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files())},
                .shard = options_.shard,
                .command = options_.command};
@@ -85,6 +85,9 @@ class Run {
     record_.backend = backend_.name();
     record_.device = backend_.device();
     plan_ = job_->plan(backend_);
+    if (ranks_.count == 1) {
+      destination_->add_item_files(plan_.item_files, options_.shard, inputs_, options_.overwrite);
+    }
     require_memory("host", plan_.host_bytes, available_memory());
     require_memory("GPU", plan_.gpu_bytes, backend_.free_gpu_bytes);
     if (!options_.check) return std::nullopt;
@@ -151,6 +154,7 @@ class Run {
   Verdict compute_as_rank() {
     record_.shard = {ranks_.index, ranks_.count};
     Destination own(destination_->rank_file(record_.shard), {}, {}, false);
+    own.add_item_files(plan_.item_files, record_.shard, inputs_, options_.overwrite);
     if (own.claim(record_.identity, record_.shard) || compute(own)) return std::nullopt;
     return ExitStatus::stopped;
   }
@@ -170,6 +174,7 @@ class Run {
   Backend backend_;
   std::unique_ptr<Job> job_;
   Finish finish_;
+  std::vector<Path> inputs_;
   Plan plan_;
   RunRecord record_;
   std::unique_ptr<Destination> destination_;
