@@ -61,7 +61,7 @@ def assert_same_arrays(actual, expected, totals_within=0.0):
             name for name in load(expected) if name in file and "summed_over" in file[name].attrs
         }
     actual, expected = load(actual), load(expected)
-    assert actual.keys() == expected.keys()
+    assert actual.keys() - {"@slurm_job_id"} == expected.keys() - {"@slurm_job_id"}
     for name, values in expected.items():
         if name in summed and values.dtype == np.float64:
             np.testing.assert_allclose(actual[name], values, rtol=totals_within, err_msg=name)

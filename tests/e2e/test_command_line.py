@@ -44,11 +44,23 @@ def test_the_example_is_checked_without_writing_and_then_runs(tool, backend):
     assert "seed" in tomllib.loads(result["config"].decode())
 
 
-@pytest.mark.parametrize(
-    "config", sorted((ROOT / "configs/wave").glob("*.toml")), ids=lambda path: path.stem
-)
-def test_wave_examples_are_valid(config):
-    assert "steps" in call("kiln-wave", config, "--check").stdout
+def test_the_ultrasound_example_focuses_where_it_says(backend):
+    call("kiln-wave", ROOT / "configs/wave/ultrasound.toml", "--backend", backend)
+    result = load("ultrasound.h5")
+    loudest = result["traces"].max(-1).argmax(-1)
+    np.testing.assert_allclose(result["receiver_position"][0, loudest, 0], [0, 4e-3], atol=2e-4)
+
+
+def test_the_other_wave_examples_are_valid():
+    np.save("model.npy", np.full((481, 141), 1500))
+    call("kiln-wave", ROOT / "configs/wave/streamer.toml", "--check")
+    call(
+        "kiln-wave",
+        ROOT / "configs/wave/marmousi.toml",
+        "--check",
+        "--set",
+        "model.velocity.file=model.npy",
+    )
 
 
 def test_paths_are_relative_to_the_config_or_on_the_command_line_to_the_folder(small_wave):

@@ -127,15 +127,19 @@ def test_sponge_at_normal_incidence(wave, width, report):
 
 
 @pytest.mark.parametrize(
-    ("order", "coarse", "offset"), [(2, 2.5, 300), (4, 7.5, 300), (8, 7.5, 1200)]
+    ("order", "coarse", "margin"), [(2, 2.5, 10), (4, 7.5, 10), (8, 300 / 28, 42)]
 )
-def test_orders_converge_at_their_rates(wave, order, coarse, offset, report):
-    # Order 8 reaches its rate only on fine grids, where it takes a long path to stand above rounding.
-    errors = []
+def test_orders_converge_at_their_rates(wave, order, coarse, margin, report):
+    # Order 8 reaches its rate only where its error is below the CPML's, so it gets room not to echo.
+    errors, receivers = [], [[300, 0, 0]]
     for spacing in (coarse, coarse * 0.8):
-        nodes, receivers = [round(offset / spacing) + 21, 21, 21], [[offset, 0, 0]]
-        changes = {"grid.spacing": spacing, "grid.order": order, "grid.origin": [-10 * spacing] * 3}
-        traces, time = shoot(wave, nodes, [0, 0, 0], receivers, 0.2 + offset / VELOCITY, changes)
+        nodes = np.add([round(300 / spacing), 0, 0], 2 * margin + 1)
+        changes = {
+            "grid.spacing": spacing,
+            "grid.order": order,
+            "grid.origin": [-margin * spacing] * 3,
+        }
+        traces, time = shoot(wave, nodes, [0, 0, 0], receivers, 0.35, changes)
         errors.append(worst_error(traces, point_source([0, 0, 0], receivers, time)))
     rate = np.log(errors[0] / errors[1]) / np.log(1.25)
     report("rate", rate)
