@@ -91,21 +91,28 @@ void Batch::advance(double seconds) {
   if (fraction_ < 1) return;
   fraction_ = 0;
   task_.reset();
-  if (std::exchange(prepared_, true)) ++item_;
+  if (std::exchange(prepared_, true)) item_ += task_items(item_);
 }
 
 std::unique_ptr<Task> Batch::take_next_task() {
-  const std::int64_t end = std::min(end_item_, item_ + 1 + plan_.read_ahead);
-  for (std::int64_t item = item_ + std::ssize(loading_); item < end; ++item) {
-    loading_.push_back(std::async(std::launch::async, [this, item] { return job_.load(item); }));
+  const std::int64_t step = plan_.items_per_task;
+  const std::int64_t end = std::min(end_item_, item_ + step * (1 + plan_.read_ahead));
+  for (std::int64_t item = item_ + step * std::ssize(loading_); item < end; item += step) {
+    loading_.push_back(
+        std::async(std::launch::async, &Job::load_together, &job_, item, task_items(item)));
   }
   auto task = loading_.front().get();
   loading_.pop_front();
   return task;
 }
 
+std::int64_t Batch::task_items(std::int64_t first) const {
+  return std::min(plan_.items_per_task, end_item_ - first);
+}
+
 double Batch::items_done() const {
-  return static_cast<double>(item_ - first_item_) + (prepared_ ? fraction_ : 0);
+  return static_cast<double>(item_ - first_item_) +
+         (prepared_ ? fraction_ * static_cast<double>(task_items(item_)) : 0);
 }
 
 std::vector<Path> Batch::closed_paths() const {

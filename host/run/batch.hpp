@@ -36,6 +36,8 @@ class Batch {
 
   void advance(double seconds);
   std::unique_ptr<Task> take_next_task();
+  /// How many items the task that begins with this one has.
+  std::int64_t task_items(std::int64_t first) const;
   double items_done() const;
 
   void save();

@@ -29,7 +29,9 @@ struct Plan {
   std::string item_name;
   double item_work = 1;  ///< In `work_unit`, for the rate shown.
   std::string work_unit;
-  int read_ahead = 1;  ///< Items loaded at once, each on its own thread.
+  int read_ahead = 1;  ///< Tasks loaded at once, each on its own thread.
+  /// For items too small to fill a device one at a time: see Job::load_together.
+  std::int64_t items_per_task = 1;
 
   std::vector<Axis> axes;
   std::vector<LabelledArray> arrays;  ///< Filled by Sink::put, or by Sink::append if they grow.
@@ -67,6 +69,8 @@ class Job {
  public:
   virtual ~Job() = default;
   virtual Plan plan(const Backend& backend) const = 0;
+  /// For --check alone: tests of the inputs that a run makes in open().
+  virtual void verify(const Backend& /*backend*/) {}
   /// Sets up the engine. --check never gets this far.
   virtual void open(const Backend& backend) = 0;
   /// Tells where the plan's item files are written, before any item is loaded. `files` outlives
@@ -77,6 +81,11 @@ class Job {
   virtual std::unique_ptr<Task> prepare() { return nullptr; }
   /// Reads an item's input, on another thread, while earlier items run.
   virtual std::unique_ptr<Task> load(std::int64_t item) = 0;
+  /// One task for up to `items_per_task` items of a shard. No item's result may depend on which
+  /// others it is with.
+  virtual std::unique_ptr<Task> load_together(std::int64_t first, std::int64_t /*count*/) {
+    return load(first);
+  }
 };
 
 struct Outcome {

@@ -91,6 +91,7 @@ class Run {
     require_memory("host", plan_.host_bytes, available_memory());
     require_memory("GPU", plan_.gpu_bytes, backend_.free_gpu_bytes);
     if (!options_.check) return std::nullopt;
+    job_->verify(backend_);
     if (ranks_.index == 0) print_plan();
     return ExitStatus::done;
   }
