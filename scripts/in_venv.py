@@ -8,4 +8,5 @@ VENV = Path(__file__).resolve().parents[1] / ".venv"
 
 # An environment that the user has activated is left alone.
 if VENV.is_dir() and sys.prefix == sys.base_prefix:
-    os.execv(VENV / "bin/python", [VENV / "bin/python", *sys.argv])
+    python = str(VENV / "bin/python")
+    os.execv(python, [python, *sys.argv])

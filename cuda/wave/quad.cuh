@@ -26,7 +26,9 @@ __device__ inline Quad load(const float* address) {
 
 /// Stores values that are not read again in this step, and so should leave the cache first.
 __device__ inline void store(float* address, const Quad& quad) {
-  __stcs(reinterpret_cast<float4*>(address), make_float4(quad[0], quad[1], quad[2], quad[3]));
+  asm volatile("st.global.cs.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(address), "f"(quad[0]),
+               "f"(quad[1]), "f"(quad[2]), "f"(quad[3])
+               : "memory");
 }
 
 __device__ inline void prefetch(const float* address) {

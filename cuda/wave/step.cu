@@ -143,6 +143,28 @@ __device__ __forceinline__ Quad laplacian_at(const Step& step, const PerAxis<int
   return laplacian;
 }
 
+/// The sponge's factors that stay the same along z.
+__device__ __forceinline__ Quad decay_in_plane(const Step& step, int x, int y) {
+  Quad decay;
+#pragma unroll
+  for (int lane = 0; lane < lanes; ++lane) decay[lane] = step.decay[0][x + lane] * step.decay[1][y];
+  return decay;
+}
+
+template <bool Sponge>
+__device__ __forceinline__ Quad next_pressure(const Quad& now, Quad before, Quad courant_squared,
+                                              const Quad& laplacian, const Quad& decay_xy,
+                                              float decay_z) {
+  Quad next;
+#pragma unroll
+  for (int lane = 0; lane < lanes; ++lane) {
+    next[lane] = Sponge ? damped_leapfrog(now[lane], before[lane], courant_squared[lane],
+                                          laplacian[lane], decay_xy[lane] * decay_z)
+                        : leapfrog(now[lane], before[lane], courant_squared[lane], laplacian[lane]);
+  }
+  return next;
+}
+
 template <int Radius, bool Sponge>
 __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     step_kernel(const __grid_constant__ Step step, NodeRange planes, int chunk_planes) {
@@ -183,12 +205,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     for (int k = -Radius; k < 0; ++k) {
       behind[Radius + k + 1] = load_constant(step.pressure + first_index + k * step.layout.plane);
     }
-    if constexpr (Sponge) {
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) {
-        decay_xy[lane] = step.decay[0][x + lane] * step.decay[1][y];
-      }
-    }
+    if constexpr (Sponge) decay_xy = decay_in_plane(step, x, y);
   }
 
 #pragma unroll 1
@@ -208,16 +225,9 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     const float decay_z = Sponge ? __ldg(step.decay[2] + z) : 1;
     const Quad laplacian =
         laplacian_at<Radius, Sponge>(step, {x, y, z}, tile, plane, centre, behind);
-    const Quad before = tile.own_before(plane);
-    const Quad courant_squared = tile.own_courant_squared(plane);
-    Quad next;
-#pragma unroll
-    for (int lane = 0; lane < lanes; ++lane) {
-      const float now = behind[Radius][lane];
-      next[lane] = Sponge ? damped_leapfrog(now, before[lane], courant_squared[lane],
-                                            laplacian[lane], decay_xy[lane] * decay_z)
-                          : leapfrog(now, before[lane], courant_squared[lane], laplacian[lane]);
-    }
+    const Quad next =
+        next_pressure<Sponge>(behind[Radius], tile.own_before(plane),
+                              tile.own_courant_squared(plane), laplacian, decay_xy, decay_z);
 
     // Store.
     store(step.next + first_index + plane * step.layout.plane, next);
@@ -233,8 +243,7 @@ struct Variant {
 };
 
 Variant variant_for(int radius, bool sponge) {
-  return with_radius(radius, [&](auto constant) {
-    constexpr int Radius = decltype(constant)::value;
+  return with_radius(radius, [&]<int Radius>(std::integral_constant<int, Radius>) {
     return Variant{sponge ? step_kernel<Radius, true> : step_kernel<Radius, false>,
                    sizeof(SharedTile<Radius>)};
   });

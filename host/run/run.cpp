@@ -162,9 +162,10 @@ class Run {
 
   Verdict join_ranks() {
     if (ranks_.index > 0) return std::nullopt;
-    std::vector<Path> files;
-    for (int rank = 0; rank < ranks_.count; ++rank)
-      files.push_back(destination_->rank_file({rank, ranks_.count}));
+    std::vector<Path> files(ranks_.count);
+    for (int rank = 0; rank < ranks_.count; ++rank) {
+      files[rank] = destination_->rank_file({rank, ranks_.count});
+    }
     return ShardSet(files).join(finish_, *destination_, options_.command, plan_.facts);
   }
 

@@ -116,9 +116,9 @@ KILN_VECTORISED bool survey_block(std::span<float> values, float scale, float& l
   float low = greatest_velocity;
   float high = 0;
   int others = 0;
+  const std::size_t count = values.size();
 #pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : others)
-  for (std::size_t i = 0; i < values.size();
-       ++i) {  // NOLINT(modernize-loop-convert): OpenMP's form
+  for (std::size_t i = 0; i < count; ++i) {
     const float value = values[i] *= scale;
     low = value < low ? value : low;
     high = value > high ? value : high;

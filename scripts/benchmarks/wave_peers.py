@@ -45,7 +45,7 @@ def deepwave_rate(bench: Bench, problem: Problem) -> float:
 
 
 def devito_rate(bench: Bench, problem: Problem) -> float:
-    """The same damped update as Kiln's sponge, with OpenMP and tuned blocks, on a field of noise."""
+    """The same update as Kiln's sponge, with OpenMP and tuned blocks, on a field of noise."""
     os.environ.setdefault("DEVITO_LANGUAGE", "openmp")
     os.environ.setdefault("DEVITO_LOGGING", "WARNING")
     import devito

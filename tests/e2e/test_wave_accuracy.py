@@ -130,7 +130,7 @@ def test_sponge_at_normal_incidence(wave, width, report):
     ("order", "coarse", "margin"), [(2, 2.5, 10), (4, 7.5, 10), (8, 300 / 28, 42)]
 )
 def test_orders_converge_at_their_rates(wave, order, coarse, margin, report):
-    # Order 8 reaches its rate only where its error is below the CPML's, so it gets room not to echo.
+    # Order 8 reaches its rate where its error is below the CPML's, so it gets room not to echo.
     errors, receivers = [], [[300, 0, 0]]
     for spacing in (coarse, coarse * 0.8):
         nodes = np.add([round(300 / spacing), 0, 0], 2 * margin + 1)
