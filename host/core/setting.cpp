@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <system_error>
 
 #include "host/core/config_tree.hpp"
@@ -83,6 +84,13 @@ const Setting& Setting::keys(const std::vector<std::string>& known) const {
                  unknown.key(), (*this)[nearest_word(name.str(), known)].key(), join(known, ", "));
   }
   return *this;
+}
+
+std::vector<std::string> Setting::names() const {
+  if (!is_table()) refuse("must be a table of names and values");
+  std::vector<std::string> names;
+  for (const auto& [name, value] : *place_->node->as_table()) names.emplace_back(name.str());
+  return names;
 }
 
 std::vector<Setting> Setting::items() const {
@@ -188,9 +196,16 @@ Path Setting::input_file() const {
   if (!std::filesystem::is_regular_file(file, error)) {
     refuse("cannot read {}: {}", file.string(), error ? error.message() : "it is not a file");
   }
-  auto& inputs = place_->tree->input_files;
-  if (std::ranges::find(inputs, file) == inputs.end()) inputs.push_back(file);
+  add_input_files({file});
   return file;
+}
+
+void Setting::add_input_files(const std::vector<Path>& files) const {
+  auto& inputs = place_->tree->input_files;
+  std::set<Path> known(inputs.begin(), inputs.end());
+  for (const Path& file : files) {
+    if (known.insert(file).second) inputs.push_back(file);
+  }
 }
 
 Path Setting::side_file() const {
@@ -198,6 +213,16 @@ Path Setting::side_file() const {
   auto& side_files = place_->tree->side_files;
   if (std::ranges::find(side_files, file) == side_files.end()) side_files.push_back(file);
   return file;
+}
+
+std::string Setting::locate_line(std::int64_t line) const {
+  // Counted from the end, since TOML drops a line break that follows the opening quotes.
+  const auto lines_after = std::ranges::count(text(), '\n') + 1 - line;
+  if (!from_file(*place_->node)) return "";
+  const toml::source_region& source = place_->node->source();
+  return fmt::format(
+      "{}:{}: ", *source.path,
+      std::clamp<std::int64_t>(source.end.line - lines_after, source.begin.line, source.end.line));
 }
 
 std::string Setting::key() const {

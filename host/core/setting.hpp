@@ -31,6 +31,8 @@ class Setting {
   Setting operator[](std::string_view key) const;
   /// Refuses any other key in this table, naming the nearest of these.
   const Setting& keys(const std::vector<std::string>& known) const;
+  /// The keys of a table whose keys the user chooses.
+  std::vector<std::string> names() const;
   std::vector<Setting> items() const;
   std::vector<Setting> items(std::size_t count) const;
 
@@ -52,11 +54,17 @@ class Setting {
   std::string text() const;
   /// One of `words`, in any letter case.
   std::string choice(const std::vector<std::string>& words) const;
+  /// An absolute path, which need not exist: a folder, or a pattern.
+  Path path() const;
+  /// Makes files that this setting stands for inputs of the config.
+  void add_input_files(const std::vector<Path>& files) const;
   /// The absolute path of a file that exists, which becomes one of the config's inputs.
   Path input_file() const;
   /// The absolute path of a file that is written beside the result.
   Path side_file() const;
 
+  /// "<file>:<line>: " for a line of this text, counted from 1. Empty if --set gave it.
+  std::string locate_line(std::int64_t line) const;
   std::string key() const;  ///< In full: "grid.order".
 
   /// Throws "<file>:<line>: <key> = <value>: <reason>".
@@ -68,7 +76,6 @@ class Setting {
 
  private:
   [[noreturn]] void throw_refusal(const std::string& reason) const;
-  Path path() const;
 
   std::shared_ptr<Place> place_;
 };

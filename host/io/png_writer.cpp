@@ -26,9 +26,10 @@ void push_big_endian(Bytes& bytes, std::uint32_t value) {
 
 Bytes make_chunk(std::string_view type, const Bytes& data) {
   Bytes chunk;
+  chunk.reserve(data.size() + 12);
   push_big_endian(chunk, data.size());
-  chunk.resize(8 + data.size());
-  std::ranges::copy(data, std::ranges::copy(type, &chunk[4]).out);
+  for (const char letter : type) chunk.push_back(letter);
+  chunk.insert(chunk.end(), data.begin(), data.end());
   push_big_endian(chunk, crc32_z(0, &chunk[4], chunk.size() - 4));
   return chunk;
 }
