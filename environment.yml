@@ -25,6 +25,7 @@ dependencies:
   - hdf5
   - libdeflate
   - libpng
+  - libsndfile
   - libtiff
   - mpfr
   - nlohmann_json

@@ -22,6 +22,7 @@ endfunction()
 kiln_find_library(deflate libdeflate.h)
 kiln_find_library(mpfr mpfr.h)
 kiln_find_library(segyio segyio/segy.h)
+kiln_find_library(sndfile sndfile.h)
 kiln_find_library(xxhash xxhash.h)
 
 if(KILN_MPI)
