@@ -111,12 +111,14 @@ std::string brief(const toml::node& node) {
 }
 
 Config::Config(const std::string& text, const Path& file) : tree_(std::make_shared<ConfigTree>()) {
+  const LongNumbers numbers(text);
   try {
-    tree_->root = toml::parse(text, file.string());
+    tree_->root = toml::parse(numbers.text(), file.string());
   } catch (const toml::parse_error& error) {
     refuse("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line,
            error.description());
   }
+  numbers.attach(tree_->root, *tree_);
   tree_->folder = std::filesystem::absolute(file).parent_path();
 }
 

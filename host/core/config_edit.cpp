@@ -17,9 +17,9 @@ toml::path parse_key(std::string_view key) {
 }
 
 /// A table whose one key, "value", holds the text's meaning.
-toml::table parse_value(const std::string& text) {
+toml::table parse_value(const std::string& text, const LongNumbers& numbers) {
   try {
-    if (toml::table parsed = toml::parse("value = " + text); parsed.size() == 1) return parsed;
+    if (toml::table parsed = toml::parse(numbers.text()); parsed.size() == 1) return parsed;
   } catch (const toml::parse_error& error) {
     if (text.starts_with('[') || text.starts_with('{')) {
       refuse("--set: {} is not valid TOML: {}", text, error.description());
@@ -56,8 +56,14 @@ void Config::set(const std::string& assignment) {
   const auto equals = assignment.find('=');
   if (equals == std::string::npos) refuse("--set {}: expected key.path=value", assignment);
   const toml::path path = parse_key(std::string_view(assignment).substr(0, equals));
-  const toml::table parsed = parse_value(assignment.substr(equals + 1));
-  make_parent(tree_->root, path).insert_or_assign(path[path.size() - 1].key(), parsed["value"]);
+  const std::string text = assignment.substr(equals + 1);
+  const LongNumbers numbers("value = " + text);
+  toml::table parsed = parse_value(text, numbers);
+  toml::table& parent = make_parent(tree_->root, path);
+  // A node that is moved keeps its position in the text.
+  const auto placed =
+      parent.insert_or_assign(path[path.size() - 1].key(), std::move(*parsed.get("value"))).first;
+  numbers.attach(placed->second, *tree_);
 }
 
 void Config::unset(const std::string& key) {

@@ -3,7 +3,10 @@
 #include <toml++/toml.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <variant>
@@ -24,6 +27,26 @@ struct ConfigTree {
   std::unordered_map<const toml::node*, Reading> readings;
   std::vector<Path> input_files;
   std::vector<Path> side_files;
+  std::set<Path> known_side_files;
+  std::unordered_map<const toml::node*, std::string> long_numbers;
+
+  /// The number as it was written, if float64 does not hold it.
+  std::optional<std::string> long_number(const toml::node& node) const;
+};
+
+/// Takes the numbers that float64 does not hold out of a TOML text, and keeps their digits.
+class LongNumbers {
+ public:
+  explicit LongNumbers(std::string_view toml);
+
+  /// With the nearest float64 for each, on the same lines.
+  const std::string& text() const { return text_; }
+  /// Records the digits for what was parsed from text(), once it has its place in the tree.
+  void attach(const toml::node& node, ConfigTree& tree) const;
+
+ private:
+  std::string text_;
+  std::map<toml::source_position, std::string> spellings_;
 };
 
 struct Setting::Place {

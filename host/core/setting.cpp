@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "host/core/config_tree.hpp"
+#include "host/core/decimal.hpp"
 #include "host/core/error.hpp"
 #include "host/core/text.hpp"
 
@@ -160,6 +161,17 @@ std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
   refuse("must be a whole number from {} to {}", least, most);
 }
 
+std::string Setting::decimal() const {
+  std::string digits;
+  if (is_text()) {
+    digits = trim(text());
+  } else if (given() && place_->node->is_number()) {
+    digits = place_->tree->long_number(*place_->node).value_or(brief(*place_->node));
+  }
+  if (!decimal_shape(digits)) refuse("must be a decimal number, such as -0.75 or 1.5e-30");
+  return record(*place_, digits);
+}
+
 bool Setting::flag() const {
   const auto* value = node_as<bool>(*place_);
   if (value == nullptr) refuse("must be true or false");
@@ -210,9 +222,12 @@ void Setting::add_input_files(const std::vector<Path>& files) const {
 
 Path Setting::side_file() const {
   Path file = path();
-  auto& side_files = place_->tree->side_files;
-  if (std::ranges::find(side_files, file) == side_files.end()) side_files.push_back(file);
+  add_side_file(file);
   return file;
+}
+
+void Setting::add_side_file(const Path& file) const {
+  if (place_->tree->known_side_files.insert(file).second) place_->tree->side_files.push_back(file);
 }
 
 std::string Setting::locate_line(std::int64_t line) const {
@@ -234,7 +249,9 @@ std::string Setting::key() const {
 
 void Setting::throw_refusal(const std::string& reason) const {
   if (!given()) kiln::refuse("{}{} is missing: {}", locate(*place_), key(), reason);
-  kiln::refuse("{}{} = {}: {}", locate(*place_), key(), brief(*place_->node), reason);
+  const toml::node& node = *place_->node;
+  kiln::refuse("{}{} = {}: {}", locate(*place_), key(),
+               place_->tree->long_number(node).value_or(brief(node)), reason);
 }
 
 }  // namespace kiln

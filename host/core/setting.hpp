@@ -50,6 +50,8 @@ class Setting {
   double positive() const;
   std::int64_t integer(std::int64_t least,
                        std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
+  /// A number of any length and size, quoted or not, with every digit as it was written.
+  std::string decimal() const;
   bool flag() const;
   std::string text() const;
   /// One of `words`, in any letter case.
@@ -62,6 +64,8 @@ class Setting {
   Path input_file() const;
   /// The absolute path of a file that is written beside the result.
   Path side_file() const;
+  /// The same for a file whose name is made from this setting.
+  void add_side_file(const Path& file) const;
 
   /// "<file>:<line>: " for a line of this text, counted from 1. Empty if --set gave it.
   std::string locate_line(std::int64_t line) const;

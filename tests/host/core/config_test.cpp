@@ -61,6 +61,47 @@ TEST_CASE("the resolved config keeps every bit of every number") {
   }
 }
 
+TEST_CASE("a decimal keeps every digit, quoted or not, in a file and in --set") {
+  constexpr auto layout = R"(a = ['é\', {0}, "\"{0}", {0}] # it's {0}
+b = '''
+{0} ''''
+c = '{0}'
+d = {0}
+e = {0})";
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string number = trial % 2 == 0 ? "-1." : "7";
+    for (int digits = 20 + static_cast<int>(random() % 400); digits > 0; --digits) {
+      number += static_cast<char>('1' + random() % 9);
+    }
+    if (trial % 3 == 0) number += fmt::format("e-{}", random() % 2000);
+    Config config(fmt::format(layout, number), "job.toml");
+    config.set("e=0.5");
+    config.set("f=" + number);
+    config.set(fmt::format("g=[1e-400, {}]", number));
+    const Setting root = config.root();
+    for (const Setting& setting : {root["a"].items()[1], root["a"].items()[3], root["c"], root["d"],
+                                   root["f"], root["g"].items()[1]}) {
+      REQUIRE(setting.decimal() == number);
+    }
+    CHECK(root["a"].items()[2].text() == '"' + number);
+    CHECK(root["b"].text() == number + " '");
+    CHECK(root["e"].decimal() == "0.5");
+    CHECK(root["g"].items()[0].decimal() == "1e-400");
+    CHECK(Config(config.resolved(), "job.toml").root()["f"].decimal() == number);
+  }
+}
+
+TEST_CASE("a long number is still a number, and a malformed decimal is refused") {
+  const Config config("a = 0.1" + std::string(300, '0') + "1\nb = 1e400", "job.toml");
+  CHECK(config.root()["a"].number() == 0.1);
+  CHECK(has(refusal([&] { config.root()["b"].number(); }), "job.toml:2: b = 1e400: must be"));
+  for (const char* value : {"''", "'1,5'", "'1e'", "'1.2.3'", "'0x10'", "'1 2'", "nan", "true"}) {
+    const Config bad(std::string("a = ") + value, "job.toml");
+    CHECK(has(refusal([&] { bad.root()["a"].decimal(); }), "must be a decimal number"));
+  }
+}
+
 TEST_CASE("--set takes TOML or else a bare string, and never more than one value") {
   Config config("a = 1\nlist = [{ x = 1 }]", "folder/job.toml");
   config.set("a.b=[1, 2]");
