@@ -115,8 +115,11 @@ Config::Config(const std::string& text, const Path& file) : tree_(std::make_shar
   try {
     tree_->root = toml::parse(numbers.text(), file.string());
   } catch (const toml::parse_error& error) {
-    refuse("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line,
-           error.description());
+    std::istringstream lines(text);
+    std::string line;
+    for (auto left = error.source().begin.line; left > 0; --left) std::getline(lines, line);
+    refuse("{}:{}: not valid TOML: {}{}", file.string(), error.source().begin.line,
+           error.description(), spelling_hint(line));
   }
   numbers.attach(tree_->root, *tree_);
   tree_->folder = std::filesystem::absolute(file).parent_path();

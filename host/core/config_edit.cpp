@@ -10,7 +10,7 @@ namespace {
 
 toml::path parse_key(std::string_view key) {
   toml::path path(trim(key));
-  if (path.empty() || path[path.size() - 1].type() != toml::path_component_type::key) {
+  if (path.empty() || path[0].type() != toml::path_component_type::key) {
     refuse("\"{}\" is not a key such as time.duration", key);
   }
   return path;
@@ -22,32 +22,50 @@ toml::table parse_value(const std::string& text, const LongNumbers& numbers) {
     if (toml::table parsed = toml::parse(numbers.text()); parsed.size() == 1) return parsed;
   } catch (const toml::parse_error& error) {
     if (text.starts_with('[') || text.starts_with('{')) {
-      refuse("--set: {} is not valid TOML: {}", text, error.description());
+      refuse("--set: {} is not valid TOML: {}{}", text, error.description(), spelling_hint(text));
     }
   }
   return toml::table{{"value", text}};
 }
 
-/// The table that holds the path's last key, with tables made on the way as needed.
-toml::table& make_parent(toml::table& root, const toml::path& path) {
+bool is_index(const toml::path_component& step) {
+  return step.type() == toml::path_component_type::array_index;
+}
+
+/// The table or list that the path's last step reaches into, with tables made on the way as needed.
+toml::node& make_parent(toml::table& root, const toml::path& path) {
   toml::node* node = &root;
-  for (std::size_t i = 0; i + 1 < path.size(); ++i) {
-    if (path[i].type() == toml::path_component_type::array_index) {
-      node = node->is_array() ? node->as_array()->get(path[i].index()) : nullptr;
-    } else if (toml::table* table = node->as_table()) {
-      const bool indexed = path[i + 1].type() == toml::path_component_type::array_index;
-      if (!indexed && !(*table)[path[i].key()].is_table()) {
-        table->insert_or_assign(path[i].key(), toml::table{});
-      }
-      node = table->get(path[i].key());
-    } else {
-      node = nullptr;
+  for (std::size_t i = 0;; ++i) {
+    const std::string above = path.subpath(0, i).str();
+    const bool indexed = is_index(path[i]);
+    if (node == nullptr || !(indexed ? node->is_array() : node->is_table())) {
+      refuse("--set {}: the config has no {} {}", path.str(), indexed ? "list" : "table", above);
     }
-    if (node == nullptr) break;
+    if (indexed && path[i].index() >= node->as_array()->size()) {
+      refuse("--set {}: {} has {}, counted from 0", path.str(), above,
+             format_count(static_cast<std::int64_t>(node->as_array()->size()), "item"));
+    }
+    if (i + 1 == path.size()) return *node;
+    if (indexed) {
+      node = node->as_array()->get(path[i].index());
+      continue;
+    }
+    toml::table& table = *node->as_table();
+    if (!is_index(path[i + 1]) && !table[path[i].key()].is_table()) {
+      table.insert_or_assign(path[i].key(), toml::table{});
+    }
+    node = table.get(path[i].key());
   }
-  if (node == nullptr || !node->is_table())
-    refuse("--set: there is no table {}", path.parent().str());
-  return *node->as_table();
+}
+
+/// Puts a value at the path. A node that is moved keeps its position in the text.
+toml::node& place(toml::table& root, const toml::path& path, toml::node&& value) {
+  toml::node& parent = make_parent(root, path);
+  const toml::path_component& last = path[path.size() - 1];
+  if (toml::array* list = parent.as_array()) {
+    return *list->replace(list->cbegin() + last.index(), std::move(value));
+  }
+  return parent.as_table()->insert_or_assign(last.key(), std::move(value)).first->second;
 }
 
 }  // namespace
@@ -59,17 +77,19 @@ void Config::set(const std::string& assignment) {
   const std::string text = assignment.substr(equals + 1);
   const LongNumbers numbers("value = " + text);
   toml::table parsed = parse_value(text, numbers);
-  toml::table& parent = make_parent(tree_->root, path);
-  // A node that is moved keeps its position in the text.
-  const auto placed =
-      parent.insert_or_assign(path[path.size() - 1].key(), std::move(*parsed.get("value"))).first;
-  numbers.attach(placed->second, *tree_);
+  numbers.attach(place(tree_->root, path, std::move(*parsed.get("value"))), *tree_);
 }
 
 void Config::unset(const std::string& key) {
   const toml::path path = parse_key(key);
   if (!tree_->root.at_path(path)) refuse("--unset {}: the config has no such key", key);
-  make_parent(tree_->root, path).erase(path[path.size() - 1].key());
+  toml::node& parent = make_parent(tree_->root, path);
+  const toml::path_component& last = path[path.size() - 1];
+  if (toml::array* list = parent.as_array()) {
+    list->erase(list->cbegin() + last.index());
+  } else {
+    parent.as_table()->erase(last.key());
+  }
 }
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 // Numbers that float64 cannot hold. toml++ rounds them, and refuses those that are very long or
-// small, so each is set aside and its nearest float64 is parsed in its place.
+// small, so each is set aside and its nearest float64 is parsed in its place. Also numbers that
+// TOML spells in another way than their writer did.
 
 #include <fmt/format.h>
 
@@ -9,6 +10,7 @@
 
 #include "host/core/config_tree.hpp"
 #include "host/core/decimal.hpp"
+#include "host/core/text.hpp"
 
 namespace kiln {
 namespace {
@@ -58,7 +60,32 @@ std::optional<std::string> stand_in(const std::string& number) {
   return fmt::format("{:.17e}", value);
 }
 
+/// A number with one digit or more on each side of its point and no zeros in front, or a truth
+/// value in lower case. Any other word stays as it is.
+std::string respell(std::string word) {
+  if (std::string lower = lower_case(word); lower == "true" || lower == "false") return lower;
+  if (!decimal_shape(word)) return word;
+  const auto digit_at = [&](std::size_t i) { return word[i] >= '0' && word[i] <= '9'; };
+  const std::size_t first = word.find_first_not_of("+-");
+  if (!digit_at(first)) word.insert(first, "0");
+  while (word[first] == '0' && digit_at(first + 1)) word.erase(first, 1);
+  const std::size_t point = word.find('.');
+  if (point != std::string::npos && !digit_at(point + 1)) word.insert(point + 1, "0");
+  return word;
+}
+
 }  // namespace
+
+std::string spelling_hint(std::string_view toml) {
+  while (!toml.empty()) {
+    const std::string word(first_token(toml));
+    toml.remove_prefix(word.size());
+    if (const std::string right = respell(word); right != word) {
+      return fmt::format("; TOML spells {} as {}", word, right);
+    }
+  }
+  return "";
+}
 
 LongNumbers::LongNumbers(std::string_view toml) {
   toml::source_position position{1, 1};

@@ -61,6 +61,10 @@ struct Setting::Place {
   toml::table& make_table();
 };
 
+/// "; TOML spells .1 as 0.1", for the first number or truth value in a text that TOML does not
+/// take. Empty if there is none.
+std::string spelling_hint(std::string_view toml);
+
 /// A short spelling of a value, for messages.
 std::string brief(const toml::node& node);
 

@@ -50,6 +50,12 @@ auto* node_as(Place& place) {
   return node != nullptr ? node->as<T>() : nullptr;
 }
 
+/// --set takes a misspelt number or truth value for a bare string.
+std::string hint_for_text(Place& place) {
+  const auto* text = node_as<std::string>(place);
+  return text != nullptr ? spelling_hint(text->get()) : "";
+}
+
 }  // namespace
 
 toml::node* Place::find() {
@@ -142,7 +148,8 @@ double Setting::number() const {
     return record(*place_, static_cast<double>(whole->get()));
   }
   const auto* real = node_as<double>(*place_);
-  if (real == nullptr || !std::isfinite(real->get())) refuse("must be a finite number");
+  if (real == nullptr || !std::isfinite(real->get()))
+    refuse("must be a finite number{}", hint_for_text(*place_));
   return record(*place_, real->get());
 }
 
@@ -156,9 +163,9 @@ std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
   const auto value = is_number ? place_->node->value<std::int64_t>() : std::nullopt;
   if (value && *value >= least && *value <= most) return record(*place_, *value);
   if (most == std::numeric_limits<std::int64_t>::max()) {
-    refuse("must be a whole number, {} or more", least);
+    refuse("must be a whole number, {} or more{}", least, hint_for_text(*place_));
   }
-  refuse("must be a whole number from {} to {}", least, most);
+  refuse("must be a whole number from {} to {}{}", least, most, hint_for_text(*place_));
 }
 
 std::string Setting::decimal() const {
@@ -174,7 +181,7 @@ std::string Setting::decimal() const {
 
 bool Setting::flag() const {
   const auto* value = node_as<bool>(*place_);
-  if (value == nullptr) refuse("must be true or false");
+  if (value == nullptr) refuse("must be true or false{}", hint_for_text(*place_));
   return record(*place_, value->get());
 }
 

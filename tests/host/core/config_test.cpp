@@ -117,7 +117,34 @@ TEST_CASE("--set takes TOML or else a bare string, and never more than one value
   CHECK_FALSE(root["other"].given());
   CHECK(root["path"].side_file() == std::filesystem::current_path() / "out.sgy");
   CHECK(has(refusal([&] { config.unset("absent"); }), "no such key"));
-  CHECK(has(refusal([&] { config.set("list[3].x=1"); }), "no table"));
+  CHECK(has(refusal([&] { config.set("list[3].x=1"); }), "list has 1 item, counted from 0"));
+}
+
+TEST_CASE("--set and --unset reach an item of a list") {
+  Config config("[a]\nlist = [1, 2, [3, 4]]\nx = 1", "job.toml");
+  config.set("a.list[0]=5");
+  config.set("a.list[2][1]=1e-400");
+  config.unset("a.list[1]");
+  const auto items = config.root()["a"]["list"].items(2);
+  CHECK(items[0].number() == 5);
+  CHECK(items[1].items(2)[1].decimal() == "1e-400");
+  CHECK(has(refusal([&] { config.set("a.list[2]=1"); }), "a.list has 2 items"));
+  CHECK(has(refusal([&] { config.set("a.x[0]=1"); }), "no list a.x"));
+  CHECK(has(refusal([&] { config.set("a.absent[0]=1"); }), "no list a.absent"));
+  CHECK(has(refusal([&] { config.set("a.list[0].x=1"); }), "no table a.list[0]"));
+}
+
+TEST_CASE("a misspelt number or truth value gets its spelling in TOML") {
+  Config config("", "job.toml");
+  for (const char* assignment : {"a=.1", "b=True", "c=-5.e3", "d=007"}) config.set(assignment);
+  const Setting root = config.root();
+  CHECK(has(refusal([&] { root["a"].positive(); }), "TOML spells .1 as 0.1"));
+  CHECK(has(refusal([&] { root["b"].flag(); }), "TOML spells True as true"));
+  CHECK(has(refusal([&] { root["c"].number(); }), "TOML spells -5.e3 as -5.0e3"));
+  CHECK(has(refusal([&] { root["d"].integer(0); }), "TOML spells 007 as 7"));
+  CHECK(root["d"].text() == "007");
+  CHECK(has(refusal([&] { config.set("e=[0.5, -.5]"); }), "TOML spells -.5 as -0.5"));
+  CHECK(has(refusal([] { Config("a = '.1'\nb = FALSE", "job.toml"); }), "FALSE as false"));
 }
 
 }  // namespace kiln
