@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <vector>
 
 #include "cuda/runtime/memory.hpp"
 
@@ -16,6 +17,10 @@ class DeviceMemory final : public Memory {
 
   cudaStream_t stream() const { return work_.get(); }
 
+  /// Pins a few buffers, through which that many threads then feed large uploads. The driver alone
+  /// stages pageable memory on one thread, at a fraction of the bus's rate.
+  void stage_uploads(int threads);
+
   Allocation allocate(std::size_t bytes) override;
   void clear(void* target, std::size_t bytes) override;
   void upload(void* target, const void* source, std::size_t bytes) override;
@@ -25,13 +30,18 @@ class DeviceMemory final : public Memory {
 
  private:
   using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+  using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
   static Stream make_stream(int device);
+  void upload_share(std::size_t thread, std::byte* target, const std::byte* source,
+                    std::size_t bytes);
 
   int device_;
   Stream work_;
   Stream viewing_;
   Allocation pinned_{nullptr, nullptr};
   std::size_t pinned_bytes_ = 0;
+  Allocation staging_{nullptr, nullptr};
+  std::vector<Event> slot_sent_;  ///< Two slots for each thread.
 };
 
 }  // namespace kiln::cuda

@@ -11,7 +11,15 @@ namespace {
 std::unique_ptr<ArrayFormat> open_format(const Setting& input) {
   const Path path = file_setting(input).input_file();
   if (is_npy(path)) return open_npy(path);
-  if (is_hdf5(path)) return open_hdf5(path, input);
+  if (is_hdf5(path)) {
+    const bool named = input.is_table() && input["dataset"].given();
+    const std::string dataset = named ? input["dataset"].text() : "";
+    try {
+      return open_hdf5(path, dataset);
+    } catch (const InputError& error) {
+      (named ? input["dataset"] : input).refuse("{}", error.what());
+    }
+  }
   if (input.is_table() && input["shape"].given()) return open_raw(path, input);
   input.refuse(
       "{} is not a whole HDF5, netCDF-4, MATLAB v7.3 or .npy file. If it is raw binary, write "
@@ -57,7 +65,7 @@ template <class T>
 LargeVector<T> ArrayInput::read() const {
   require_memory("host", unchecked_count(shape()) * sizeof(T), available_memory());
   LargeVector<T> values(element_count(shape()));
-  format_->read(element_type<T>(), values.data());
+  format_->read(element_type<T>(), 0, std::ssize(values), values.data());
   return values;
 }
 

@@ -13,10 +13,13 @@ namespace kiln {
 class ArrayFormat {
  public:
   virtual ~ArrayFormat() = default;
-  /// `type` is float32 or float64.
-  virtual void read(ElementType type, void* values) const = 0;
+  /// Reads `count` values from `first` on, in the file's order. They must be whole slices along
+  /// the slowest axis. `type` is float32, float64 or `exact_type`.
+  virtual void read(ElementType type, std::int64_t first, std::int64_t count,
+                    void* values) const = 0;
 
   Shape shape;
+  ElementType exact_type = ElementType::float64;
   bool column_major = false;
   bool raw = false;
   std::string axis_names;
@@ -25,13 +28,17 @@ class ArrayFormat {
 /// The type that NumPy spells like "<f4" or "int16", if it is a real number type.
 std::optional<hdf5::Handle> parse_dtype(const std::string& dtype);
 
+/// The first of uint16, float32 and float64 that holds every value of the type.
+ElementType exact_type_for(const hdf5::Handle& type);
+
 /// Values of one type that fill a file from `offset` to its end.
 std::unique_ptr<ArrayFormat> open_packed(const Path& path, std::int64_t offset, hdf5::Handle type,
                                          Shape shape);
 
 std::unique_ptr<ArrayFormat> open_raw(const Path& path, const Setting& input);
 std::unique_ptr<ArrayFormat> open_npy(const Path& path);
-std::unique_ptr<ArrayFormat> open_hdf5(const Path& path, const Setting& input);
+/// `dataset` may be empty if the file has only one.
+std::unique_ptr<ArrayFormat> open_hdf5(const Path& path, const std::string& dataset);
 
 bool is_npy(const Path& path);
 bool is_hdf5(const Path& path);

@@ -23,43 +23,46 @@ std::vector<std::string> candidates(const hdf5::File& file) {
   return paths;
 }
 
-hdf5::Dataset choose_dataset(const hdf5::File& file, const Setting& input) {
-  if (input.is_table() && input["dataset"].given()) {
-    const std::string path = input["dataset"].text();
-    if (!file.contains(path)) {
-      input["dataset"].refuse("the file has no such dataset. It has: {}",
-                              join(candidates(file), ", "));
-    }
-    return file.dataset(path);
+hdf5::Dataset choose_dataset(const hdf5::File& file, const std::string& path) {
+  if (!path.empty()) {
+    if (file.contains(path)) return file.dataset(path);
+    fail("the file has no such dataset. It has: {}", join(candidates(file), ", "));
   }
   const auto paths = candidates(file);
-  if (paths.empty()) input.refuse("the file holds no array of numbers");
+  if (paths.empty()) fail("the file holds no array of numbers");
   if (paths.size() > 1) {
-    input.refuse("the file has several arrays, so choose one with dataset = ...: {}",
-                 join(paths, ", "));
+    fail("the file has several arrays, so choose one with dataset = ...: {}", join(paths, ", "));
   }
   return file.dataset(paths[0]);
 }
 
 class Hdf5Array final : public ArrayFormat {
  public:
-  Hdf5Array(const Path& path, const Setting& input)
-      : path_(path), file_(hdf5::File::open(path)), dataset_(choose_dataset(file_, input)) {
-    if (!dataset_.is_numeric()) input.refuse("the dataset does not hold real numbers");
+  Hdf5Array(const Path& path, const std::string& dataset)
+      : path_(path), file_(hdf5::File::open(path)), dataset_(choose_dataset(file_, dataset)) {
+    if (!dataset_.is_numeric()) fail("the dataset does not hold real numbers");
     shape = dataset_.shape();
+    exact_type = exact_type_for(dataset_.type());
+    if (dataset_.has("_FillValue")) exact_type = std::max(exact_type, ElementType::float32);
+    if (dataset_.has("scale_factor") || dataset_.has("add_offset")) {
+      exact_type = ElementType::float64;
+    }
     for (const std::string& axis : axes_of(dataset_)) {
       axis_names += lower_case(Path(axis).filename().string());
     }
   }
 
-  void read(ElementType type, void* values) const override {
+  void read(ElementType type, std::int64_t first, std::int64_t count, void* values) const override {
+    Box box = Box::whole(shape);
+    if (count < element_count(shape)) {
+      const std::int64_t slice = element_count(shape) / shape[0];
+      box.start[0] = first / slice;
+      box.count[0] = count / slice;
+    }
     try {
-      dataset_.read(Box::whole(shape), hdf5::library_type(type), values);
-      if (type == ElementType::float32) {
-        unpack(static_cast<float*>(values));
-      } else {
-        unpack(static_cast<double*>(values));
-      }
+      dataset_.read(box, hdf5::library_type(type), values);
+      if (type == ElementType::float32) unpack(std::span(static_cast<float*>(values), count));
+      if (type == ElementType::float64) unpack(std::span(static_cast<double*>(values), count));
     } catch (const std::runtime_error& error) {
       refuse("cannot read {}: {}", path_.string(), error.what());
     }
@@ -68,7 +71,7 @@ class Hdf5Array final : public ArrayFormat {
  private:
   /// Applies netCDF's conventions for missing and packed values.
   template <class T>
-  void unpack(T* values) const {
+  void unpack(std::span<T> values) const {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     const auto attribute = [&](const char* name, double otherwise) {
       return dataset_.has(name) ? dataset_.number(name) : otherwise;
@@ -77,7 +80,7 @@ class Hdf5Array final : public ArrayFormat {
     const double scale = attribute("scale_factor", 1);
     const double offset = attribute("add_offset", 0);
     if (std::isnan(missing) && scale == 1 && offset == 0) return;
-    for (T& value : std::span(values, element_count(shape))) {
+    for (T& value : values) {
       value = static_cast<T>(value == missing ? nan : value * scale + offset);
     }
   }
@@ -94,9 +97,9 @@ bool is_hdf5(const Path& path) {
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
-std::unique_ptr<ArrayFormat> open_hdf5(const Path& path, const Setting& input) {
+std::unique_ptr<ArrayFormat> open_hdf5(const Path& path, const std::string& dataset) {
   try {
-    return std::make_unique<Hdf5Array>(path, input);
+    return std::make_unique<Hdf5Array>(path, dataset);
   } catch (const InputError&) {
     throw;
   } catch (const std::runtime_error& error) {

@@ -28,6 +28,7 @@ class PackedArray final : public ArrayFormat {
         type_(std::move(type)),
         stored_bytes_(static_cast<std::int64_t>(call(H5Tget_size, type_.id()))) {
     shape = std::move(lengths);
+    exact_type = exact_type_for(type_);
     const double needed = unchecked_count(shape) * static_cast<double>(stored_bytes_);
     if (needed != static_cast<double>(file_.size() - offset)) {
       refuse("{} has the wrong size: shape {} of {}-byte values needs {:.0f} bytes, but it has {}",
@@ -35,15 +36,15 @@ class PackedArray final : public ArrayFormat {
     }
   }
 
-  void read(ElementType type, void* values) const override {
+  void read(ElementType type, std::int64_t first, std::int64_t count, void* values) const override {
     constexpr std::int64_t block_values = 1 << 19;
     const hdf5::Handle wanted = hdf5::library_type(type);
     const auto wanted_bytes = static_cast<std::int64_t>(hdf5::element_bytes(type));
     const bool as_stored = call(H5Tequal, type_.id(), wanted.id()) > 0;
-    parallel_for(element_count(shape), block_values, [&](std::int64_t begin, std::int64_t end) {
+    parallel_for(count, block_values, [&](std::int64_t begin, std::int64_t end) {
       const std::span target(static_cast<std::byte*>(values) + begin * wanted_bytes,
                              (end - begin) * wanted_bytes);
-      const std::int64_t offset = offset_ + begin * stored_bytes_;
+      const std::int64_t offset = offset_ + (first + begin) * stored_bytes_;
       if (as_stored) return file_.read(offset, target);
       std::vector<std::byte> block((end - begin) * std::max(stored_bytes_, wanted_bytes));
       file_.read(offset, std::span(block).first((end - begin) * stored_bytes_));
@@ -84,6 +85,15 @@ std::optional<hdf5::Handle> parse_dtype(const std::string& dtype) {
     return type;
   }
   return std::nullopt;
+}
+
+ElementType exact_type_for(const hdf5::Handle& type) {
+  const std::size_t bytes = call(H5Tget_size, type.id());
+  if (call(H5Tget_class, type.id()) == H5T_FLOAT) {
+    return bytes <= 4 ? ElementType::float32 : ElementType::float64;
+  }
+  if (bytes > 2) return ElementType::float64;
+  return call(H5Tget_sign, type.id()) == H5T_SGN_NONE ? ElementType::uint16 : ElementType::float32;
 }
 
 std::unique_ptr<ArrayFormat> open_packed(const Path& path, std::int64_t offset, hdf5::Handle type,

@@ -230,17 +230,16 @@ void Dataset::read(const Box& box, const Handle& type, void* data) const {
        data);
 }
 
-void Dataset::write(const std::vector<std::string>& values) const {
-  std::vector<const char*> pointers(values.size());
-  std::ranges::transform(values, pointers.begin(),
+void Dataset::write(const Box& box, const std::string* values) const {
+  std::vector<const char*> pointers(element_count(box.count));
+  std::ranges::transform(std::span(values, pointers.size()), pointers.begin(),
                          [](const std::string& value) { return value.c_str(); });
-  write(Box::whole(shape()), library_type(ElementType::text),
-        static_cast<const void*>(pointers.data()));
+  write(box, library_type(ElementType::text), static_cast<const void*>(pointers.data()));
 }
 
-std::vector<std::string> Dataset::read_text() const {
-  std::vector<char*> owned(element_count(shape()));
-  read(Box::whole(shape()), library_type(ElementType::text), static_cast<void*>(owned.data()));
+std::vector<std::string> Dataset::read_text(const Box& box) const {
+  std::vector<char*> owned(element_count(box.count));
+  read(box, library_type(ElementType::text), static_cast<void*>(owned.data()));
   std::vector<std::string> values(owned.size());
   std::ranges::transform(owned, values.begin(), take_string);
   return values;
@@ -306,6 +305,7 @@ Dataset File::create_dataset(const std::string& path, ElementType type, const Sh
     call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()),
          to_extents(storage.chunk).data());
     call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
+    if (storage.deflated) call(H5Pset_deflate, properties.id(), 1);
   }
   return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), library_type(type).id(),
                             make_space(shape, storage.grows).id(), H5P_DEFAULT, properties.id(),

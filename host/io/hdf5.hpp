@@ -77,7 +77,7 @@ class Dataset : public Object {
   void write(const std::vector<T>& values) const {
     write(Box::whole(shape()), values.data());
   }
-  void write(const std::vector<std::string>& values) const;
+  void write(const Box& box, const std::string* values) const;
 
   template <class T>
   std::vector<T> read(const Box& box) const {
@@ -89,13 +89,15 @@ class Dataset : public Object {
   std::vector<T> read() const {
     return read<T>(Box::whole(shape()));
   }
-  std::vector<std::string> read_text() const;
+  std::vector<std::string> read_text() const { return read_text(Box::whole(shape())); }
+  std::vector<std::string> read_text(const Box& box) const;
 };
 
 /// How a new dataset is stored.
 struct Storage {
   Shape chunk;         ///< Empty: in one piece. Otherwise only chunks that are written take space.
   bool grows = false;  ///< Along the first axis. Needs chunks.
+  bool deflated = false;  ///< Needs chunks.
 };
 
 /// Paths are from the root, and missing groups are made on the way.

@@ -65,12 +65,27 @@ Part::Part(Path path, const Path& first_shard)
   file_.remove("/shard");
 }
 
-void Part::put(const std::string& array, const Box& box, const hdf5::Handle& type,
-               const void* values) {
-  if (element_count(box.count) == 0) return;
-  const hdf5::Dataset dataset = file_.dataset(array);
-  if (dataset.can_grow()) dataset.resize(std::max(dataset.shape()[0], box.start[0] + box.count[0]));
-  dataset.write(box, type, values);
+void Part::add(const ItemArray& array) {
+  if (!file_.contains(array.path)) create_item_array(file_, array);
+  // An empty array has no other piece that would bring it into the result.
+  if (element_count(array.shape) == 0) journal_.push_back({array.path, Box::whole(array.shape)});
+}
+
+void Part::put(const ItemArray& array, const DeflatedChunks& chunks) {
+  write_chunks(create_item_array(file_, array), array, chunks);
+  journal_.push_back({array.path, Box::whole(array.shape)});
+}
+
+hdf5::Dataset Part::open_for(const std::string& array, const Box& box) {
+  hdf5::Dataset dataset = file_.dataset(array);
+  if (dataset.can_grow()) {
+    dataset.resize(std::max(dataset.shape()[0], box.start[0] + box.count[0]));
+    grown_.insert(array);
+  }
+  return dataset;
+}
+
+void Part::record(const std::string& array, const Box& box) {
   if (element_count(box.count) >= copy_elements / 8) file_.start_flushing();
 
   // Tasks write their few arrays in turn, so a box that continues another is near the end.
@@ -82,13 +97,21 @@ void Part::put(const std::string& array, const Box& box, const hdf5::Handle& typ
 }
 
 void Part::copy(const hdf5::Dataset& source, const Piece& piece, std::int64_t row_shift) {
+  if (!file_.contains(piece.array)) {
+    const ItemArray array = describe_item_array(piece.array, source);
+    if (array.chunk_rows > 0) return put(array, read_chunks(source, array));
+    add(array);
+  }
   const hdf5::Handle type = source.type();
   LargeVector<std::byte> block(std::min(copy_elements, element_count(piece.box.count)) *
                                hdf5::call(H5Tget_size, type.id()));
-  for_each_slab(piece.box, copy_elements, [&](Box box) {
+  for_each_slab(piece.box, copy_elements, [&](const Box& box) {
+    Box target = box;
+    if (row_shift > 0) target.start[0] += row_shift;
+    if (!source.is_numeric()) return put(piece.array, target, source.read_text(box).data());
     source.read(box, type, block.data());
-    if (row_shift > 0) box.start[0] += row_shift;
-    put(piece.array, box, type, block.data());
+    open_for(piece.array, target).write(target, type, block.data());
+    record(piece.array, target);
   });
 }
 
@@ -102,24 +125,22 @@ void Part::absorb_shard(const Path& other) {
   std::map<std::string, std::int64_t> rows_before;
   for (const Piece& piece : read_journal(file)) {
     const hdf5::Dataset source = file.dataset(piece.array);
-    const hdf5::Dataset target = file_.dataset(piece.array);
     if (!source.has("summed_over")) {
-      rows_before.try_emplace(piece.array, target.can_grow() ? target.shape()[0] : 0);
+      rows_before.try_emplace(piece.array,
+                              source.can_grow() ? file_.dataset(piece.array).shape()[0] : 0);
       copy(source, piece, rows_before[piece.array]);
     } else if (source.type_name() == "uint64") {
-      add_total<std::uint64_t>(target, source);
+      add_total<std::uint64_t>(file_.dataset(piece.array), source);
     } else {
-      add_total<double>(target, source);
+      add_total<double>(file_.dataset(piece.array), source);
     }
   }
 }
 
 void Part::settle_axes() const {
-  for (const std::string& path : file_.datasets()) {
+  for (const std::string& path : grown_) {
     const hdf5::Dataset dataset = file_.dataset(path);
-    if (dataset.can_grow() && !is_axis(dataset)) {
-      grow_axis(file_.dataset(axes_of(dataset)[0]), dataset.shape()[0]);
-    }
+    grow_axis(file_.dataset(axes_of(dataset)[0]), dataset.shape()[0]);
   }
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "host/io/hdf5.hpp"
+#include "host/io/item_array.hpp"
 #include "host/run/job.hpp"
 
 namespace kiln {
@@ -25,8 +27,16 @@ class Part {
 
   template <class T>
   void put(const std::string& array, const Box& box, const T* values) {
-    put(array, box, hdf5::library_type(element_type<T>()), values);
+    if (element_count(box.count) == 0) return;
+    open_for(array, box).write(box, values);
+    record(array, box);
   }
+
+  /// Adds an array that the plan does not list, unless this part has it. A checkpoint starts a new
+  /// part, so a task that streams into such an array adds it before each put.
+  void add(const ItemArray& array);
+  /// Adds such an array and fills it.
+  void put(const ItemArray& array, const DeflatedChunks& chunks);
 
   /// Copies in a part of the same run, whose rows have their final places.
   void absorb_part(const Path& other);
@@ -45,12 +55,14 @@ class Part {
   };
 
   static std::vector<Piece> read_journal(const hdf5::File& file);
-  void put(const std::string& array, const Box& box, const hdf5::Handle& type, const void* values);
+  hdf5::Dataset open_for(const std::string& array, const Box& box);
+  void record(const std::string& array, const Box& box);
   void copy(const hdf5::Dataset& source, const Piece& piece, std::int64_t row_shift);
 
   Path path_;
   hdf5::File file_;
   std::vector<Piece> journal_;
+  std::set<std::string> grown_;
 };
 
 }  // namespace kiln
