@@ -27,6 +27,8 @@ enum class Purpose : unsigned char {
   pilot_start = 6,
   pilot_step = 7,
   pixel_jitter = 8,
+  clock_jitter = 40,
+  dither = 41,
 };
 
 struct RandomWords {

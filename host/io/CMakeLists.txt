@@ -1,4 +1,4 @@
 kiln_layer(host/io
   USES kiln_host_core hdf5::hdf5
   PRIVATE hdf5::hdf5_hl deflate::deflate nlohmann_json::nlohmann_json PNG::PNG segyio::segyio TIFF::TIFF
-          ZLIB::ZLIB)
+          sndfile::sndfile ZLIB::ZLIB)

@@ -17,6 +17,9 @@ class ArrayFormat {
   /// the slowest axis. `type` is float32, float64 or `exact_type`.
   virtual void read(ElementType type, std::int64_t first, std::int64_t count,
                     void* values) const = 0;
+  /// Reads a run of the fastest axis, from each row of an array of one or two axes.
+  virtual void read_columns(ElementType type, std::int64_t first, std::int64_t count,
+                            void* values) const = 0;
 
   Shape shape;
   ElementType exact_type = ElementType::float64;

@@ -59,6 +59,20 @@ class Hdf5Array final : public ArrayFormat {
       box.start[0] = first / slice;
       box.count[0] = count / slice;
     }
+    read_box(type, box, values);
+  }
+
+  void read_columns(ElementType type, std::int64_t first, std::int64_t count,
+                    void* values) const override {
+    Box box = Box::whole(shape);
+    box.start.back() = first;
+    box.count.back() = count;
+    read_box(type, box, values);
+  }
+
+ private:
+  void read_box(ElementType type, const Box& box, void* values) const {
+    const std::int64_t count = element_count(box.count);
     try {
       dataset_.read(box, hdf5::library_type(type), values);
       if (type == ElementType::float32) unpack(std::span(static_cast<float*>(values), count));
@@ -68,7 +82,6 @@ class Hdf5Array final : public ArrayFormat {
     }
   }
 
- private:
   /// Applies netCDF's conventions for missing and packed values.
   template <class T>
   void unpack(std::span<T> values) const {

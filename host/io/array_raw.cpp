@@ -53,6 +53,15 @@ class PackedArray final : public ArrayFormat {
     });
   }
 
+  void read_columns(ElementType type, std::int64_t first, std::int64_t count,
+                    void* values) const override {
+    const std::int64_t columns = column_major ? shape.front() : shape.back();
+    const auto row_bytes = count * static_cast<std::int64_t>(hdf5::element_bytes(type));
+    parallel_for(element_count(shape) / columns, 1, [&](std::int64_t row, std::int64_t) {
+      read(type, row * columns + first, count, static_cast<std::byte*>(values) + row * row_bytes);
+    });
+  }
+
  private:
   SystemFile file_;
   std::int64_t offset_;

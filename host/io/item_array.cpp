@@ -1,7 +1,10 @@
 #include "host/io/item_array.hpp"
 
+#include <fmt/core.h>
+#include <hdf5_hl.h>
 #include <libdeflate.h>
 
+#include <array>
 #include <memory>
 #include <new>
 
@@ -10,6 +13,35 @@
 namespace kiln {
 
 using hdf5::call;
+
+namespace {
+
+/// How netCDF marks a dimension without values.
+constexpr std::string_view bare_axis_name = "This is a netCDF dimension but not a netCDF variable.";
+
+/// It is never written, and so takes no space.
+void create_bare_axis(const hdf5::File& file, const std::string& path, std::int64_t length) {
+  const auto name = fmt::format("{}{:10}", bare_axis_name, length);
+  call(H5DSset_scale, file.create_dataset(path, ElementType::int8, {length}).id(), name.c_str());
+}
+
+herr_t find_if_numbered(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* numbered) {
+  std::array<char, 128> name{};
+  H5DSget_scale_name(scale, name.data(), name.size());
+  *static_cast<bool*>(numbered) = !std::string_view(name.data()).starts_with(bare_axis_name);
+  return 1;
+}
+
+hdf5::Dataset create_deflated(const hdf5::File& file, const ItemArray& array,
+                              const std::vector<std::string>& axes) {
+  hdf5::Storage storage{.chunk = array.shape, .deflated = true};
+  storage.chunk[0] = array.chunk_rows;
+  hdf5::Dataset dataset = file.create_dataset(array.path, array.type, array.shape, storage);
+  attach_axes(file, dataset, axes);
+  return dataset;
+}
+
+}  // namespace
 
 std::vector<std::byte> deflate_chunk(std::span<const std::byte> values) {
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
@@ -23,18 +55,17 @@ std::vector<std::byte> deflate_chunk(std::span<const std::byte> values) {
 }
 
 hdf5::Dataset create_item_array(const hdf5::File& file, const ItemArray& array) {
-  hdf5::Storage storage;
-  if (array.chunk_rows > 0) {
-    storage = {.chunk = array.shape, .deflated = true};
-    storage.chunk[0] = array.chunk_rows;
-  }
   std::vector<std::string> axes(array.axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
     axes[i] = Path(array.path).replace_filename(array.axes[i]).string();
-    create_axis(file, {axes[i], array.shape[i]});
+    if (array.numbered || i + 1 < axes.size()) {
+      create_axis(file, {axes[i], array.shape[i]});
+    } else {
+      create_bare_axis(file, axes[i], array.shape[i]);
+    }
   }
-  hdf5::Dataset dataset = file.create_dataset(array.path, array.type, array.shape, storage);
-  attach_axes(file, dataset, axes);
+  hdf5::Dataset dataset = array.chunk_rows > 0 ? create_deflated(file, array, axes)
+                                               : create_array(file, {array.path, array.type, axes});
   for (const auto& [name, value] : array.attributes) dataset.set(name, value);
   return dataset;
 }
@@ -45,6 +76,8 @@ ItemArray describe_item_array(const std::string& path, const hdf5::Dataset& data
     array.type = static_cast<ElementType>(static_cast<int>(array.type) + 1);
   }
   for (const std::string& axis : axes_of(dataset)) array.axes.push_back(Path(axis).filename());
+  call(H5DSiterate_scales, dataset.id(), array.shape.size() - 1, nullptr, find_if_numbered,
+       &array.numbered);
   for (const std::string& name : dataset.attribute_names()) {
     if (name != "DIMENSION_LIST") array.attributes.emplace_back(name, dataset.number(name));
   }

@@ -20,6 +20,8 @@ struct ItemArray {
   /// If not zero, it is deflated in chunks of this length along the first axis.
   std::int64_t chunk_rows = 0;
   std::vector<std::pair<std::string, double>> attributes;
+  /// False leaves the last axis without values, where they would outweigh the array.
+  bool numbered = true;
 };
 
 /// All chunks of an ItemArray, in order.
