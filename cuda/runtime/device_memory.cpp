@@ -11,23 +11,15 @@ namespace {
 
 constexpr std::size_t slot_bytes = std::size_t{1} << 20;
 
-Memory::Allocation allocate_pinned(std::size_t bytes) {
-  void* pointer = nullptr;
-  check(cudaMallocHost(&pointer, bytes));
-  return {pointer, [](void* allocated) { cudaFreeHost(allocated); }};
+Stream make_stream_on(int device) {
+  check(cudaSetDevice(device));
+  return make_stream();
 }
 
 }  // namespace
 
 DeviceMemory::DeviceMemory(int device)
-    : device_(device), work_(make_stream(device)), viewing_(make_stream(device)) {}
-
-DeviceMemory::Stream DeviceMemory::make_stream(int device) {
-  check(cudaSetDevice(device));
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  return {stream, cudaStreamDestroy};
-}
+    : device_(device), work_(make_stream_on(device)), viewing_(make_stream()) {}
 
 Memory::Allocation DeviceMemory::allocate(std::size_t bytes) {
   void* pointer = nullptr;
@@ -41,11 +33,7 @@ void DeviceMemory::clear(void* target, std::size_t bytes) {
 
 void DeviceMemory::stage_uploads(int threads) {
   staging_ = allocate_pinned(2 * slot_bytes * threads);
-  for (int slot = 0; slot < 2 * threads; ++slot) {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    slot_sent_.emplace_back(event, cudaEventDestroy);
-  }
+  for (int slot = 0; slot < 2 * threads; ++slot) slot_sent_.push_back(make_event());
 }
 
 void DeviceMemory::upload_share(std::size_t thread, std::byte* target, const std::byte* source,

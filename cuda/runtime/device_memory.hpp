@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "cuda/runtime/handles.hpp"
 #include "cuda/runtime/memory.hpp"
 
 namespace kiln::cuda {
@@ -29,9 +30,6 @@ class DeviceMemory final : public Memory {
   const void* view(const void* source, std::size_t bytes) override;
 
  private:
-  using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
-  using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
-  static Stream make_stream(int device);
   void upload_share(std::size_t thread, std::byte* target, const std::byte* source,
                     std::size_t bytes);
 
