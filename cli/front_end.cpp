@@ -115,6 +115,7 @@ int tool_main(const Tool& tool, int argc, char** argv) {
 int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
   std::string result;
   std::vector<std::string> shards;
+  std::vector<std::string> sets;
   bool overwrite = false;
 
   CLI::App app("Lists devices, describes results and merges shards.", "kiln");
@@ -126,13 +127,18 @@ int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
   CLI::App* merging = app.add_subcommand("merge", "Join the shards of a job into its result");
   merging->add_option("shards", shards, "All the shards, in any order")->required();
   merging->add_option("-o,--output", result, "The result")->required();
+  merging->add_option("--set", sets, "Write a side file elsewhere: --set output.segy=shots.sgy")
+      ->option_text("KEY=PATH")
+      ->allow_extra_args(false);
   merging->add_flag("--overwrite", overwrite, "Replace an existing result and its side files");
 
   return parse_and_run(app, argc, argv, [&] {
     if (merging->parsed()) {
-      return merge(
-          tools,
-          {{shards.begin(), shards.end()}, result, overwrite, quote_command({argv, argv + argc})});
+      return merge(tools, {{shards.begin(), shards.end()},
+                           result,
+                           sets,
+                           overwrite,
+                           quote_command({argv, argv + argc})});
     }
     if (devices->parsed()) print_devices();
     if (info->parsed()) print_info(result);

@@ -1,7 +1,6 @@
 #include "host/core/archive.hpp"
 
-#include "host/core/checksum.hpp"
-#include "host/core/error.hpp"
+#include "host/core/seal.hpp"
 
 namespace kiln {
 
@@ -9,13 +8,8 @@ Archive::Archive(const Path& path, Mode mode)
     : mode_(mode), file_(path, saving() ? SystemFile::Mode::write : SystemFile::Mode::read) {
   if (saving()) {
     std::filesystem::resize_file(path, 0);
-    return;
-  }
-  std::uint64_t stored = 0;
-  const std::int64_t size = file_.size() - std::int64_t{sizeof stored};
-  if (size >= 0) file_.read(size, std::as_writable_bytes(std::span(&stored, 1)));
-  if (size < 0 || stored != checksum(file_, size)) {
-    refuse("{} is damaged: its checksum does not match", path.string());
+  } else {
+    require_seal(path);
   }
 }
 
@@ -28,9 +22,6 @@ void Archive::bytes(std::span<std::byte> bytes) {
   offset_ += std::ssize(bytes);
 }
 
-void Archive::seal() {
-  std::uint64_t sum = checksum(file_, offset_);
-  transfer(sum);
-}
+void Archive::seal() { seal_file(file_); }
 
 }  // namespace kiln

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "host/core/config_tree.hpp"
@@ -70,23 +72,39 @@ void copy_resolved(const ConfigTree& tree, const toml::node& node, const Add& ad
       reading->second);
 }
 
-std::optional<std::string> first_difference(const toml::node* theirs, const toml::node* ours,
-                                            const std::string& key) {
-  if (theirs != nullptr && ours != nullptr && theirs->is_table() && ours->is_table()) {
-    for (const toml::node* side : {theirs, ours}) {
-      for (const auto& [name, value] : *side->as_table()) {
-        auto difference =
-            first_difference(theirs->as_table()->get(name), ours->as_table()->get(name),
-                             (key.empty() ? "" : key + ".") + std::string(name.str()));
-        if (difference) return difference;
-      }
-    }
-    return std::nullopt;
+bool same_value(const toml::node& theirs, const toml::node& ours, const SameText& same) {
+  if (theirs.is_string() && ours.is_string()) {
+    return same(theirs.as_string()->get(), ours.as_string()->get());
   }
-  if (theirs != nullptr && ours != nullptr && spell_out(*theirs) == spell_out(*ours))
-    return std::nullopt;
-  const auto spell = [](const toml::node* node) { return node ? brief(*node) : "absent"; };
-  return fmt::format("{} is {} there and {} here", key, spell(theirs), spell(ours));
+  if (theirs.is_array() && ours.is_array()) {
+    return std::ranges::equal(*theirs.as_array(), *ours.as_array(),
+                              [&](const auto& a, const auto& b) { return same_value(a, b, same); });
+  }
+  if (theirs.is_table() && ours.is_table()) {
+    const toml::table& table = *ours.as_table();
+    for (const auto& [name, value] : *theirs.as_table()) {
+      if (!table.contains(name) || !same_value(value, *table.get(name), same)) return false;
+    }
+    return table.size() == theirs.as_table()->size();
+  }
+  return spell_out(theirs) == spell_out(ours);
+}
+
+void list_differences(const toml::node* theirs, const toml::node* ours, const std::string& key,
+                      const SameText& same, std::vector<std::string>& found) {
+  if (theirs != nullptr && ours != nullptr && theirs->is_table() && ours->is_table()) {
+    std::set<std::string_view> names;
+    for (const toml::node* side : {theirs, ours}) {
+      for (const auto& entry : *side->as_table()) names.insert(entry.first.str());
+    }
+    for (const std::string_view name : names) {
+      list_differences(theirs->as_table()->get(name), ours->as_table()->get(name),
+                       (key.empty() ? "" : key + ".") + std::string(name), same, found);
+    }
+  } else if (theirs == nullptr || ours == nullptr || !same_value(*theirs, *ours, same)) {
+    const auto spell = [](const toml::node* node) { return node ? brief(*node) : "absent"; };
+    found.push_back(fmt::format("{} is {} there and {} here", key, spell(theirs), spell(ours)));
+  }
 }
 
 }  // namespace
@@ -140,11 +158,14 @@ const std::vector<Path>& Config::input_files() const { return tree_->input_files
 
 const std::vector<Path>& Config::side_files() const { return tree_->side_files; }
 
-std::optional<std::string> config_difference(const std::string& theirs, const std::string& ours) {
-  if (theirs == ours) return std::nullopt;
+std::vector<std::string> config_differences(const std::string& theirs, const std::string& ours,
+                                            const SameText& same) {
+  if (theirs == ours) return {};
   const toml::table their_root = toml::parse(theirs);
   const toml::table our_root = toml::parse(ours);
-  return first_difference(&their_root, &our_root, "");
+  std::vector<std::string> found;
+  list_differences(&their_root, &our_root, "", same, found);
+  return found;
 }
 
 }  // namespace kiln

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,7 +36,11 @@ class Config {
   std::shared_ptr<ConfigTree> tree_;
 };
 
-/// Describes the first key in which two resolved configs differ, if any does.
-std::optional<std::string> config_difference(const std::string& theirs, const std::string& ours);
+/// Whether two texts, theirs and ours, mean the same.
+using SameText = std::function<bool(const std::string&, const std::string&)>;
+
+/// Describes each key in which two resolved configs differ.
+std::vector<std::string> config_differences(const std::string& theirs, const std::string& ours,
+                                            const SameText& same = std::equal_to<>());
 
 }  // namespace kiln

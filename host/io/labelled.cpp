@@ -10,8 +10,10 @@ namespace {
 
 /// Large enough to write at the disk's speed, and small enough to read a slice cheaply.
 constexpr std::int64_t chunk_bytes = 4 << 20;
-/// The last chunk of a growing array is stored whole, however few rows it holds.
-constexpr std::int64_t growing_chunk_bytes = 64 << 10;
+/// A chunk is stored whole, however little of it is written. So growing arrays get small ones, and
+/// others get enough of them that a shard or a checkpoint's part is little larger than its share.
+constexpr std::int64_t least_chunk_bytes = 64 << 10;
+constexpr std::int64_t least_chunks = 64;
 
 /// Whole fast axes, and an even share of the first axis that does not fit.
 Shape choose_chunk(const Shape& shape, std::int64_t room) {
@@ -27,8 +29,9 @@ Shape choose_chunk(const Shape& shape, std::int64_t room) {
 
 hdf5::Dataset create_blocked(const hdf5::File& file, const std::string& path, ElementType type,
                              const Shape& shape, bool grows) {
-  const std::int64_t room = (grows ? growing_chunk_bytes : chunk_bytes) /
-                            static_cast<std::int64_t>(hdf5::element_bytes(type));
+  const auto bytes = static_cast<std::int64_t>(hdf5::element_bytes(type));
+  const std::int64_t room = std::clamp(grows ? 0 : element_count(shape) / least_chunks,
+                                       least_chunk_bytes / bytes, chunk_bytes / bytes);
   if (!grows && element_count(shape) <= room) return file.create_dataset(path, type, shape);
   return file.create_dataset(path, type, shape, {choose_chunk(shape, room), grows});
 }

@@ -4,38 +4,13 @@
 
 #include "host/core/log.hpp"
 #include "host/core/progress.hpp"
+#include "host/run/checkpoint.hpp"
 
 namespace kiln {
 namespace {
 
 /// The longest that a signal or the progress line waits for the engine.
 constexpr double slice_seconds = 0.25;
-
-/// What must be the same for a checkpoint to go on to the same bits.
-struct CheckpointHeader {
-  std::string version;
-  std::string backend;
-  Shard shard;
-  Identity identity;
-
-  explicit CheckpointHeader(const RunRecord& record)
-      : version(record.version),
-        backend(record.backend),
-        shard(record.shard),
-        identity(record.identity) {}
-
-  void save(Archive& archive) { archive(version, backend, shard, identity); }
-
-  void require_same(Archive& archive) const {
-    CheckpointHeader theirs = *this;
-    archive(theirs.version);
-    if (theirs.version != version) refuse("it is from Kiln {}", theirs.version);
-    archive(theirs.backend, theirs.shard, theirs.identity);
-    if (const auto difference = identity.difference(theirs.identity)) refuse("{}", *difference);
-    if (theirs.shard != shard) refuse("it is of {}", theirs.shard.description());
-    if (theirs.backend != backend) refuse("it needs --backend {}", theirs.backend);
-  }
-};
 
 }  // namespace
 
@@ -127,14 +102,17 @@ void Batch::state(Archive& archive) {
   archive(closed_, item_, fraction_, prepared_, inside_item, record_.compute_seconds,
           record_.wall_seconds, sink_);
   if (preparation_) archive(*preparation_);
-  if (!archive.saving()) destination_.item_files().discard_from(item_ + (inside_item ? 1 : 0));
+  if (!archive.saving()) {
+    destination_.restore_item_files(item_, item_ + (inside_item ? task_items(item_) : 0),
+                                    sink_.failures());
+  }
   if (inside_item && !task_) task_ = take_next_task();
   if (inside_item) archive(*task_);
 }
 
 void Batch::save() {
   sink_.flush();
-  destination_.item_files().sync_through(item_);
+  destination_.item_files().sync(item_, item_ + task_items(item_));
   if (!part_.empty()) {
     part_.write_journal();
     part_.close();
@@ -144,33 +122,20 @@ void Batch::save() {
   }
   record_.wall_seconds += since_timed_.seconds();
   since_timed_.restart();
-
-  const Path unfinished = destination_.checkpoint_file().concat(".new");
-  {
-    Archive archive(unfinished, Archive::Mode::save);
-    CheckpointHeader(record_).save(archive);
-    state(archive);
-    archive.seal();
-  }
-  publish(unfinished, destination_.checkpoint_file());
+  save_checkpoint(destination_, record_, [&](Archive& archive) { state(archive); });
   destination_.keep_parts(closed_paths(), part_.path());
 }
 
 void Batch::restore() {
   const double set_up_seconds = record_.wall_seconds;
-  try {
-    Archive archive(destination_.checkpoint_file(), Archive::Mode::restore);
-    CheckpointHeader(record_).require_same(archive);
+  restore_checkpoint(destination_, record_, [&](Archive& archive) {
     state(archive);
     for (const ClosedPart& part : closed_) {
       const Path path = destination_.folder() / part.name;
       if (record_file(path).checksum != part.checksum)
         refuse("{} is damaged: its checksum does not match", path.string());
     }
-  } catch (const InputError& error) {
-    refuse("cannot resume from the checkpoint {}: {}. To start over, delete that folder",
-           destination_.folder().string(), error.what());
-  }
+  });
   record_.wall_seconds += set_up_seconds;
   log::note(fmt::format("resuming at {} {}, with {:.1f}% done", plan_.item_name, item_,
                         100 * items_done() / static_cast<double>(end_item_ - first_item_)));

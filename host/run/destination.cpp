@@ -4,19 +4,22 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <limits>
 #include <random>
 #include <set>
+#include <sstream>
 #include <system_error>
 
 #include "host/core/error.hpp"
 #include "host/core/log.hpp"
+#include "host/core/parallel.hpp"
 
 namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* lock_name = "lock";
+constexpr std::int64_t all_items = std::numeric_limits<std::int64_t>::max();
 /// Exists while files are being renamed, so that a rerun knows the side files for its own.
 constexpr const char* publishing_name = "publishing";
 
@@ -35,6 +38,19 @@ Path resolve(const Path& name) {
   Path path = fs::weakly_canonical(fs::absolute(name), error);
   if (error) refuse("cannot write {}: {}", name.string(), error.message());
   return path;
+}
+
+std::vector<std::int64_t> marks_of(const std::vector<Path>& files) {
+  std::vector<std::int64_t> marks(files.size());
+  parallel_for(std::ssize(files), 1,
+               [&](std::int64_t i, std::int64_t) { marks[i] = mark_of(files[i]); });
+  return marks;
+}
+
+void require_write_access(const Path& file) {
+  if (access(file.parent_path().c_str(), W_OK) != 0) {
+    refuse("cannot write {}: {}", file.string(), std::generic_category().message(errno));
+  }
 }
 
 void check_writable(const Path& path, const std::vector<Path>& inputs) {
@@ -87,6 +103,11 @@ void Destination::add_item_files(const std::vector<Path>& of_all_items, const Sh
   item_files_ = {std::span(names).first(shard.end_item(std::ssize(names))).subspan(first), first,
                  result_};
   overwrite_item_files_ = overwrite;
+  expected_item_files_ = item_files_;
+}
+
+void Destination::expect_item_files(const std::vector<Path>& of_all_items) {
+  expected_item_files_ = {of_all_items, 0, result_};
 }
 
 Destination::~Destination() {
@@ -108,37 +129,52 @@ void Destination::clean_up() {
       for (const Path& entry : entries(folder_, prefix)) fs::remove_all(entry);
     }
   }
-  fs::remove(folder_ / lock_name);
+  side_locks_.clear();
   lock_.reset();
   std::error_code not_empty;
+  fs::remove(made_folder_, not_empty);
   fs::remove(folder_, not_empty);
+}
+
+Path Destination::job_folder() const {
+  return result_.parent_path().extension() == ".checkpoint" ? result_.parent_path() : folder_;
+}
+
+std::optional<std::string> Destination::side_file_fault(const RunRecord& record) const {
+  std::vector<Path> files = expected_item_files_.owed(all_items, record.failures);
+  files.insert(files.end(), side_files_.begin(), side_files_.end());
+  for (const Path& file : files) {
+    if (!fs::exists(file)) return fmt::format("its side file {} is gone", file.string());
+  }
+  const std::set<std::int64_t> written(record.side_file_marks.begin(),
+                                       record.side_file_marks.end());
+  const auto marks = marks_of(files);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (!written.contains(marks[i])) {
+      return fmt::format("its side file {} is not as it was written", files[i].string());
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<RunRecord> Destination::find_finished(const Identity& identity,
                                                     const Shard& shard) const {
   if (overwrite_ || !fs::exists(result_)) return std::nullopt;
-  std::optional<RunRecord> record;
-  std::optional<std::string> obstacle;
+  const bool of_a_rank = job_folder() != folder_;
+  const char* replace = "Pass --overwrite to replace it, or -o to write elsewhere";
+  RunRecord record;
   try {
     record = read_record(result_);
-    obstacle = identity.difference(record->identity);
-    if (!obstacle && record->shard != shard) obstacle = "it holds " + record->shard.description();
-  } catch (const InputError&) {
-    obstacle = "it is not a Kiln result";
+  } catch (const InputError& error) {
+    refuse("{}. {}", error.what(),
+           of_a_rank ? "Delete that file, and its rank starts over" : replace);
   }
-  std::vector<Path> expected = side_files_;
-  if (!obstacle && record->failures.empty()) {
-    expected.insert(expected.end(), item_files_.names().begin(), item_files_.names().end());
-  }
-  for (const Path& side_file : expected) {
-    if (!obstacle && !fs::exists(side_file))
-      obstacle = fmt::format("its side file {} is gone", side_file.string());
-  }
+  auto obstacle = identity.difference(record.identity);
+  if (!obstacle && record.shard != shard) obstacle = "it holds " + record.shard.description();
+  if (!obstacle) obstacle = side_file_fault(record);
   if (!obstacle) return record;
-  const bool of_a_rank = result_.parent_path().extension() == ".checkpoint";
   refuse("{} exists, and {}. {}", result_.string(), *obstacle,
-         of_a_rank ? "To start over, delete " + result_.parent_path().string()
-                   : "Pass --overwrite to replace it, or -o to write elsewhere");
+         of_a_rank ? "To start over, delete " + job_folder().string() : replace);
 }
 
 void Destination::refuse_existing_side_files() const {
@@ -151,15 +187,28 @@ void Destination::refuse_existing_side_files() const {
 }
 
 void Destination::lock() {
-  if (access(result_.parent_path().c_str(), W_OK) != 0) {
-    refuse("cannot write {}: {}", result_.string(), std::generic_category().message(errno));
-  }
+  require_write_access(result_);
   fs::create_directory(folder_);
-  lock_.emplace(folder_ / lock_name, SystemFile::Mode::write);
-  if (!lock_->try_lock()) {
-    lock_.reset();
-    refuse("another process is writing {}", result_.string());
+  lock_.emplace(folder_ / "lock", result_);
+}
+
+void Destination::lock_side_files() {
+  std::vector<Path> guarded = side_files_;
+  // The first stands for all: shards share a folder, and a lock each would use up descriptors.
+  if (!item_files_.names().empty()) {
+    const Path folder = guarded.emplace_back(item_files_.names()[0]).parent_path();
+    if (fs::create_directories(folder)) made_folder_ = folder;
   }
+  for (const Path& file : guarded) {
+    require_write_access(file);
+    side_locks_.emplace_back(Path(file).concat(".kiln-lock"), file);
+  }
+}
+
+std::optional<RunRecord> Destination::inspect(const Identity& identity, const Shard& shard) const {
+  auto finished = find_finished(identity, shard);
+  if (!finished) refuse_existing_side_files();
+  return finished;
 }
 
 std::optional<RunRecord> Destination::claim(const Identity& identity, const Shard& shard) {
@@ -167,9 +216,9 @@ std::optional<RunRecord> Destination::claim(const Identity& identity, const Shar
   auto finished = find_finished(identity, shard);
   if (finished && !fs::exists(folder_ / publishing_name)) return finished;
   lock();
-  finished = find_finished(identity, shard);
+  lock_side_files();
+  finished = inspect(identity, shard);
   published_ = finished.has_value();
-  if (!finished) refuse_existing_side_files();
   return finished;
 }
 
@@ -177,13 +226,22 @@ Path Destination::rank_file(const Shard& shard) const {
   return folder_ / fmt::format("rank.{}.h5", shard.label());
 }
 
+std::vector<Shard> Destination::rank_shards() const {
+  std::vector<Shard> shards;
+  for (const Path& entry : entries(folder_, "rank.")) {
+    std::istringstream name(entry.filename().string());
+    Shard shard;
+    name.ignore(std::ssize(std::string_view("rank."))) >> shard.index;
+    name.ignore(std::ssize(std::string_view("-of-"))) >> shard.count;
+    if (name && std::ranges::find(shards, shard) == shards.end()) shards.push_back(shard);
+  }
+  return shards;
+}
+
 void Destination::require_ranks(std::int64_t count) const {
   std::string other = count > 0 && fs::exists(checkpoint_file()) ? "one process" : "";
-  for (const Path& entry : entries(folder_, "rank.")) {
-    const std::string name = entry.filename().string();
-    const auto digits = name.find("-of-") + 4;
-    const std::string theirs = name.substr(digits, name.find('.', digits) - digits);
-    if (theirs != std::to_string(count)) other = theirs + " ranks";
+  for (const Shard& shard : rank_shards()) {
+    if (shard.count != count) other = fmt::format("{} ranks", shard.count);
   }
   if (other.empty()) return;
   refuse("{} holds a checkpoint of {}. Resume it with {}, or delete it to start over",
@@ -205,7 +263,34 @@ void Destination::keep_parts(const std::vector<Path>& parts, const Path& open_pa
 }
 
 Path Destination::unfinished(const Path& side_file) const {
-  return resolve(side_file).concat(unfinished_suffix(result_));
+  return resolve(side_file).concat(unfinished_suffix(result_, resolve(side_file)));
+}
+
+void Destination::restore_item_files(std::int64_t item, std::int64_t task_end,
+                                     const std::vector<Failure>& failures) const {
+  item_files_.discard_from(task_end);
+  if (fs::exists(folder_ / publishing_name)) {
+    // The last run was killed while it gave the files their names.
+    for (const Path& name : item_files_.owed(task_end, failures)) {
+      const Path temporary = item_files_.temporary_name(name);
+      if (!fs::exists(temporary) && fs::exists(name)) fs::rename(name, temporary);
+    }
+  }
+  for (const Path& name : item_files_.owed(item, failures)) {
+    const Path temporary = item_files_.temporary_name(name);
+    if (!fs::exists(temporary)) refuse("its unfinished side file {} is gone", temporary.string());
+  }
+}
+
+std::vector<std::int64_t> Destination::finish_side_files(
+    const std::vector<Failure>& failures) const {
+  std::vector<Path> files = item_files_.owed(all_items, failures);
+  for (Path& file : files) file = item_files_.temporary_name(file);
+  for (const Path& side_file : side_files_) files.push_back(unfinished(side_file));
+  for (const Path& file : files) {
+    if (!fs::exists(file)) fail("the unfinished side file {} is gone", file.string());
+  }
+  return marks_of(files);
 }
 
 void Destination::publish(const Path& finished) {

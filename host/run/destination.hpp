@@ -1,11 +1,13 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/core/files.hpp"
 #include "host/run/item_files.hpp"
+#include "host/run/lock_file.hpp"
 #include "host/run/record.hpp"
 
 namespace kiln {
@@ -27,15 +29,24 @@ class Destination {
                       const std::vector<Path>& inputs, bool overwrite);
   ItemFiles& item_files() { return item_files_; }
 
-  /// If this very job's result is there, returns its record. Otherwise takes the lock, or refuses
-  /// because there is another writer or a file in the way.
+  /// Names all items' files where others write them. A finished result must have them too.
+  void expect_item_files(const std::vector<Path>& of_all_items);
+
+  /// If this very job's result is there, returns its record. Refuses a file that is in the way.
+  /// Writes nothing.
+  std::optional<RunRecord> inspect(const Identity& identity, const Shard& shard) const;
+  /// Inspects, and then locks all that is still to be written, or refuses another writer.
   std::optional<RunRecord> claim(const Identity& identity, const Shard& shard);
 
   const Path& result() const { return result_; }
   const Path& folder() const { return folder_; }
+  /// The folder with the whole job's checkpoint, which for a rank is the one above its own.
+  Path job_folder() const;
   Path checkpoint_file() const { return folder_ / "state"; }
   /// Where a rank writes its shard.
   Path rank_file(const Shard& shard) const;
+  /// The shards that ranks have begun or finished here.
+  std::vector<Shard> rank_shards() const;
   /// Refuses work that was begun by another number of ranks. Zero means a lone process.
   void require_ranks(std::int64_t count) const;
 
@@ -47,13 +58,22 @@ class Destination {
   /// The name to write a side file under, beside its own.
   Path unfinished(const Path& side_file) const;
 
+  /// Makes the item files what they were at a checkpoint, which came before `item`, or inside the
+  /// task that runs from there up to `task_end`. Refuses if one is gone.
+  void restore_item_files(std::int64_t item, std::int64_t task_end,
+                          const std::vector<Failure>& failures) const;
+  /// Returns the marks of the side files that are about to be published. Fails if one is gone.
+  std::vector<std::int64_t> finish_side_files(const std::vector<Failure>& failures) const;
+
   /// Gives the side files, and then the result, their names.
   void publish(const Path& finished);
 
  private:
   std::optional<RunRecord> find_finished(const Identity& identity, const Shard& shard) const;
+  std::optional<std::string> side_file_fault(const RunRecord& record) const;
   void refuse_existing_side_files() const;
   void lock();
+  void lock_side_files();
   void clean_up();
 
   Path result_;
@@ -62,7 +82,10 @@ class Destination {
   bool overwrite_;
   ItemFiles item_files_;
   bool overwrite_item_files_ = false;
-  std::optional<SystemFile> lock_;
+  ItemFiles expected_item_files_;
+  std::optional<LockFile> lock_;
+  std::list<LockFile> side_locks_;
+  Path made_folder_;  ///< For the lock of the item files.
   std::vector<Path> unkept_parts_;
   bool published_ = false;
 };

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/core/parallel.hpp"
+#include "host/run/record.hpp"
 
 namespace kiln {
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 ItemFiles::ItemFiles(std::span<const Path> names, std::int64_t first_item, const Path& writer)
     : names_(names.begin(), names.end()),
       first_item_(first_item),
-      suffix_(unfinished_suffix(writer)) {}
+      suffix_(names.empty() ? "" : unfinished_suffix(writer, names[0])) {}
 
 Path ItemFiles::unfinished(std::int64_t item) const {
   Path path = temporary(item - first_item_);
@@ -22,13 +23,12 @@ Path ItemFiles::unfinished(std::int64_t item) const {
   return path;
 }
 
-void ItemFiles::sync_through(std::int64_t item) {
-  const std::int64_t end = std::min(item - first_item_ + 1, std::ssize(names_));
+void ItemFiles::sync(std::int64_t growing_item, std::int64_t end_item) {
+  const std::int64_t end = std::min(end_item - first_item_, std::ssize(names_));
   parallel_for(end - synced_, 1, [&](std::int64_t i, std::int64_t) {
     if (const Path path = temporary(synced_ + i); fs::exists(path)) sync_to_disk(path);
   });
-  // The last may still be growing.
-  synced_ = std::max(synced_, end - 1);
+  synced_ = std::min(growing_item - first_item_, end);
 }
 
 void ItemFiles::discard_from(std::int64_t item) const {
@@ -38,8 +38,20 @@ void ItemFiles::discard_from(std::int64_t item) const {
   }
 }
 
+std::vector<Path> ItemFiles::owed(std::int64_t end_item,
+                                  const std::vector<Failure>& failures) const {
+  std::set<std::int64_t> failed;
+  for (const Failure& failure : failures) failed.insert(failure.item);
+  std::vector<Path> owed;
+  for (std::int64_t i = 0; i < std::min(end_item - first_item_, std::ssize(names_)); ++i) {
+    if (!failed.contains(first_item_ + i)) owed.push_back(names_[i]);
+  }
+  return owed;
+}
+
 void ItemFiles::publish() {
-  sync_through(first_item_ + std::ssize(names_));
+  const std::int64_t end_item = first_item_ + std::ssize(names_);
+  sync(end_item, end_item);
   std::set<Path> folders;
   for (std::int64_t i = 0; i < std::ssize(names_); ++i) {
     if (!fs::exists(temporary(i))) continue;
@@ -49,8 +61,9 @@ void ItemFiles::publish() {
   for (const Path& folder : folders) sync_to_disk(folder);
 }
 
-std::string unfinished_suffix(const Path& result) {
-  return fmt::format(".{:08x}.partial", fs::hash_value(result) & 0xffffffff);
+std::string unfinished_suffix(const Path& result, const Path& side_file) {
+  const Path way = result.lexically_relative(side_file.parent_path());
+  return fmt::format(".{:08x}.partial", fs::hash_value(way) & 0xffffffff);
 }
 
 }  // namespace kiln

@@ -9,9 +9,11 @@
 
 namespace kiln {
 
+struct Failure;
+
 /// The side files that one shard's items write, one each: overlays, frames, audio. They are written
 /// under temporary names that outlive checkpoints, and get their own just before the shard's result
-/// does. An item that fails may leave its file unwritten.
+/// does. Only an item that fails may leave its file unwritten.
 class ItemFiles {
  public:
   ItemFiles() = default;
@@ -24,14 +26,19 @@ class ItemFiles {
   // For the batch loop.
 
   const std::vector<Path>& names() const { return names_; }
-  /// Returns once the files of the items up to this one are on the disk.
-  void sync_through(std::int64_t item);
+  /// Returns once the files of the items before `end_item` are on the disk. Those from
+  /// `growing_item` on may still grow.
+  void sync(std::int64_t growing_item, std::int64_t end_item);
   /// Removes what this item, and those after it, have written.
   void discard_from(std::int64_t item) const;
+  /// The files that the items before `end_item` must have written: those of all that did not fail.
+  std::vector<Path> owed(std::int64_t end_item, const std::vector<Failure>& failures) const;
+  /// The name that one of these files has until it is published.
+  Path temporary_name(const Path& name) const { return Path(name).concat(suffix_); }
   void publish();
 
  private:
-  Path temporary(std::int64_t index) const { return Path(names_.at(index)).concat(suffix_); }
+  Path temporary(std::int64_t index) const { return temporary_name(names_.at(index)); }
 
   std::vector<Path> names_;
   std::int64_t first_item_ = 0;
@@ -39,7 +46,8 @@ class ItemFiles {
   std::string suffix_;
 };
 
-/// What is added to the names of a result's side files until they are finished.
-std::string unfinished_suffix(const Path& result);
+/// What is added to the names of a result's side files until they are finished. It stays the same
+/// when both move together.
+std::string unfinished_suffix(const Path& result, const Path& side_file);
 
 }  // namespace kiln

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/core/config.hpp"
+#include "host/core/parallel.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/core/text.hpp"
 #include "host/run/report.hpp"
@@ -41,12 +42,52 @@ void mention(std::string& list, const std::string& name) {
   if (list.find(name) == std::string::npos) list += ", " + name;
 }
 
+/// Finds the keys that name side files.
+void find_keys(const Setting& setting, const std::vector<Path>& side_files,
+               std::map<std::string, Path>& found) {
+  if (setting.is_table()) {
+    for (const std::string& name : setting.names()) find_keys(setting[name], side_files, found);
+  } else if (setting.is_text() && std::ranges::count(side_files, Path(setting.text())) > 0) {
+    found[setting.key()] = setting.text();
+  }
+}
+
+/// The shards' config, with the side files where the options put them.
+Config redirect_side_files(const Tool& tool, const Identity& identity,
+                           const MergeOptions& options) {
+  const Config recorded(identity.config, options.shards[0]);
+  tool.read_finish(recorded.root());
+  std::map<std::string, Path> side_files;
+  find_keys(recorded.root(), recorded.side_files(), side_files);
+
+  Config config(identity.config, options.shards[0]);
+  for (const std::string& assignment : options.sets) {
+    const std::string key(trim(std::string_view(assignment).substr(0, assignment.find('='))));
+    if (side_files.erase(key) == 0) {
+      refuse("--set {}: a merge can only give another path to a side file that it writes", key);
+    }
+    config.set(assignment);
+  }
+  for (const auto& [key, path] : side_files) {
+    if (!std::filesystem::is_directory(path.parent_path())) {
+      refuse(
+          "cannot write {}: there is no such folder here. Pass --set {}={} to write it elsewhere",
+          path.string(), key, path.filename().string());
+    }
+  }
+  return config;
+}
+
 }  // namespace
 
 ShardSet::ShardSet(const std::vector<Path>& files) {
   std::map<std::int64_t, Path> by_index;
-  for (const Path& file : files) {
-    const RunRecord shard = read_record(file);
+  std::vector<RunRecord> records(files.size());
+  parallel_for(std::ssize(files), 1,
+               [&](std::int64_t i, std::int64_t) { records[i] = read_record(files[i]); });
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Path& file = files[i];
+    const RunRecord& shard = records[i];
     if (shard.shard.whole()) refuse("{} is a whole result, not a shard", file.string());
     if (by_index.empty()) {
       record_ = shard;
@@ -57,6 +98,7 @@ ShardSet::ShardSet(const std::vector<Path>& files) {
       record_.compute_seconds += shard.compute_seconds;
       record_.wall_seconds = std::max(record_.wall_seconds, shard.wall_seconds);
       record_.failures.insert(record_.failures.end(), shard.failures.begin(), shard.failures.end());
+      std::ranges::copy(shard.side_file_marks, std::back_inserter(record_.side_file_marks));
     }
     if (const auto [earlier, is_new] = by_index.emplace(shard.shard.index, file); !is_new) {
       refuse("{} is repeated: in {} and in {}", shard.shard.description(), earlier->second.string(),
@@ -89,7 +131,7 @@ ExitStatus merge(const std::vector<Tool>& tools, const MergeOptions& options) {
   if (tool == tools.end())
     refuse("the shards are from {}, which this build does not have", identity.tool);
 
-  const Config config(identity.config, options.shards[0]);
+  const Config config = redirect_side_files(*tool, identity, options);
   const Finish finish = tool->read_finish(config.root());
   std::vector<Path> inputs = options.shards;
   for (const FileRecord& input : identity.inputs) inputs.emplace_back(input.path);

@@ -12,7 +12,7 @@ namespace kiln {
 /// All the shards of one job, in order.
 class ShardSet {
  public:
-  /// Refuses missing, repeated and foreign shards.
+  /// Refuses missing, repeated, damaged and foreign shards.
   explicit ShardSet(const std::vector<Path>& files);
 
   /// The record of the whole job: times and failures of all shards together.
@@ -30,6 +30,7 @@ class ShardSet {
 struct MergeOptions {
   std::vector<Path> shards;
   Path output;
+  std::vector<std::string> sets;  ///< Other paths for side files.
   bool overwrite = false;
   std::string command;
 };

@@ -1,5 +1,7 @@
 #include "host/run/ranks.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <string>
 
@@ -22,6 +24,15 @@ std::unique_ptr<Ranks> Ranks::start() {
   const long launched = launched_processes();
   if (launched <= 1) return std::make_unique<Ranks>();
 #ifdef KILN_WITH_MPI
+  // Without a process manager to talk to, MPI aborts before it can return an error.
+  if (std::getenv("SLURM_STEP_NUM_TASKS") != nullptr &&
+      std::ranges::none_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
+                           [](const char* name) { return std::getenv(name) != nullptr; })) {
+    refuse(
+        "srun launched {} processes without MPI. Pass it --mpi=pmix (`srun --mpi=list` shows the "
+        "choices), or give each process its own --shard",
+        launched);
+  }
   auto ranks = start_mpi();
   if (ranks->count == launched) return ranks;
   refuse(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "host/core/seal.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/core/text.hpp"
 
@@ -36,9 +37,12 @@ Facts complete(Part& part, RunRecord& record, const Finish& finish, Destination&
         fmt::format("{} items failed in all; /failures lists them", record.failures.size()));
   }
   record.status = outcome.warnings.empty() ? ExitStatus::done : ExitStatus::needs_attention;
+  std::ranges::copy(destination.finish_side_files(record.failures),
+                    std::back_inserter(record.side_file_marks));
   record.wall_seconds += finishing.seconds();
   write_record(part.file(), record);
   part.close();
+  if (!record.shard.whole()) seal_file(SystemFile(part.path(), SystemFile::Mode::write));
   destination.publish(part.path());
 
   Facts facts = outcome.facts;

@@ -10,6 +10,7 @@
 #include "host/core/stopwatch.hpp"
 #include "host/core/text.hpp"
 #include "host/run/batch.hpp"
+#include "host/run/checkpoint.hpp"
 #include "host/run/merge.hpp"
 #include "host/run/ranks.hpp"
 #include "host/run/report.hpp"
@@ -77,7 +78,10 @@ class Run {
     destination_ = std::make_unique<Destination>(
         output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{},
         inputs_, options_.overwrite);
-    record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files())},
+    record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files()),
+                            std::filesystem::canonical(
+                                std::filesystem::absolute(options_.config).parent_path())
+                                .string()},
                .shard = options_.shard,
                .command = options_.command};
 
@@ -85,18 +89,44 @@ class Run {
     record_.backend = backend_.name();
     record_.device = backend_.device();
     plan_ = job_->plan(backend_);
-    if (ranks_.count == 1) {
+    // Ranks write their own item files, and those that are done have published them.
+    if (ranks_.count == 1 && destination_->rank_shards().empty()) {
       destination_->add_item_files(plan_.item_files, options_.shard, inputs_, options_.overwrite);
+    } else {
+      destination_->expect_item_files(plan_.item_files);
+    }
+    if (options_.check && destination_->inspect(record_.identity, record_.shard)) {
+      if (ranks_.index == 0) print_plan({{"done", "the output already holds this job's result"}});
+      return ExitStatus::done;
     }
     require_memory("host", plan_.host_bytes, available_memory());
     require_memory("GPU", plan_.gpu_bytes, backend_.free_gpu_bytes);
     if (!options_.check) return std::nullopt;
     job_->verify(backend_);
-    if (ranks_.index == 0) print_plan();
+    if (ranks_.index == 0) print_plan(inspect_checkpoints());
     return ExitStatus::done;
   }
 
-  void print_plan() const {
+  /// --check is often run away from the job's GPUs and ranks, so it tells what they must be.
+  Facts inspect_checkpoints() const {
+    std::string needs;
+    RunRecord record = record_;
+    if (std::filesystem::exists(destination_->checkpoint_file())) {
+      needs = "--backend " + inspect_checkpoint(*destination_, record);
+    }
+    for (const Shard& shard : destination_->rank_shards()) {
+      record.shard = shard;
+      const Destination own(destination_->rank_file(shard), {}, {}, false);
+      if (!own.inspect(record.identity, shard) && std::filesystem::exists(own.checkpoint_file())) {
+        inspect_checkpoint(own, record);
+      }
+      needs = format_count(shard.count, "rank");
+    }
+    if (needs.empty()) return {};
+    return {{"resumes", fmt::format("from {}, with {}", destination_->folder().string(), needs)}};
+  }
+
+  void print_plan(const Facts& progress) const {
     Facts facts = plan_.facts;
     const Shard& shard = options_.shard;
     facts.emplace_back("work", fmt::format("{} ({})",
@@ -114,6 +144,7 @@ class Run {
     facts.emplace_back(
         "output", fmt::format("{} ({} of arrays in the whole job)", destination_->result().string(),
                               format_bytes(plan_.output_bytes())));
+    facts.insert(facts.end(), progress.begin(), progress.end());
     print_facts(facts);
   }
 

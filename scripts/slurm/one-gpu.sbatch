@@ -7,5 +7,7 @@
 #SBATCH --time=4:00:00 --signal=USR1@120
 #SBATCH --open-mode=append
 
-# Only a step that srun starts gets the signal. Naming the backend makes a missing GPU an error.
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" "$@" --backend "${KILN_BACKEND:-cuda}"
+# Naming the backend makes a missing GPU an error.
+[[ " $* " == *" --backend"[\ =]* ]] || set -- "$@" --backend cuda
+# Only a step that srun starts gets the signal.
+srun --export=ALL --cpus-per-task="$SLURM_CPUS_PER_TASK" "$@"

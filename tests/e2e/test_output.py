@@ -111,6 +111,9 @@ def test_a_rerun_does_nothing_and_other_results_are_kept(job):
     written = os.stat("job.h5").st_mtime_ns
     assert "already holds" in job.but({"grid.spacing": 10, "boundary.kind": "CPML"}).call().stdout
     assert "source.amplitude is 1 there and 2 here" in job.refusal({"source.amplitude": 2})
+    assert "source.frequency is" in job.refusal({"source.frequency": 9})
+    assert "source.amplitude is 1 there" in job.refusal({"source.amplitude": 2}, "--check")
+    assert "already holds" in job.call("--check").stdout
     np.save("model.npy", rough_model([21, 13, 17], seed=1))
     assert "model.npy had other contents" in job.refusal()
     assert os.stat("job.h5").st_mtime_ns == written
@@ -132,14 +135,30 @@ def test_other_files_are_replaced_only_on_request_and_inputs_never(job):
     assert Path("notes.txt").read_text() == "mine"
 
 
-def test_a_second_writer_is_refused(job):
-    job = job.but({"time.duration": 5000, "snapshots.interval": 1000})
+@pytest.mark.parametrize("content", [slice(0, -1), slice(None, None, -1)], ids=["cut", "junk"])
+def test_a_damaged_side_file_does_not_count_as_done(job, content):
+    job = job.but({"output.segy": "shots.sgy"})
+    job.call()
+    assert "already holds" in job.call().stdout
+    Path("shots.sgy").write_bytes(Path("shots.sgy").read_bytes()[content])
+    assert "shots.sgy is not as it was written" in job.refusal()
+
+
+@pytest.mark.parametrize(("output", "shared"), [("job.h5", "job.h5"), ("other.h5", "shots.sgy")])
+def test_a_second_writer_is_refused(job, output, shared):
+    shots = {"start": [20, 30, 15], "step": [0.1, 0, 0], "count": [1000, 1, 1]}
+    job = job.but(
+        {"source.positions": shots, "snapshots.interval": 2, "time.duration": 5}
+        | {"output.segy": "shots.sgy"}
+    )
     with subprocess.Popen(job.command()) as first:
         wait_for(lambda: any(Path("job.h5.checkpoint").glob("part.*")), first)
-        message = call("kiln-wave", "job.toml", "--backend", "cpu", "--overwrite", status=None)
+        message = call(
+            "kiln-wave", "job.toml", "--backend", "cpu", "--overwrite", "-o", output, status=None
+        )
         first.kill()
     assert message.returncode == 2
-    assert "another process is writing" in message.stderr
+    assert f"another process is writing {Path(shared).resolve()}" in message.stderr
     assert not Path("job.h5").exists()
 
 

@@ -69,7 +69,6 @@ def cluster(tmp_path_factory):
     munge = [f"--{option}={folder}/munge.{name}" for option, name in files.items()]
     with pytest.MonkeyPatch.context() as patch, open(folder / "daemons.log", "w") as log:
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
-        patch.setenv("KILN_BACKEND", "cpu")
         daemons = [subprocess.Popen(["munged", "--foreground", "--force", *munge], stderr=log)]
         try:
             wait_until((folder / "munge.socket").exists)
@@ -92,14 +91,14 @@ def survey(small_wave):
         {"source.positions": {"start": [20, 30, 15], "step": [31, 0, 0], "count": [5, 1, 1]}}
     )
     job.call("-o", "expected.h5")
-    return [BIN / "kiln-wave", "job.toml"]
+    return [BIN / "kiln-wave", "job.toml", "--backend", "cpu"]
 
 
 def slow_tally(seconds):
     """Its arrays do not depend on its pauses, so a quick run tells what to expect."""
     job = Job("kiln-tally", "cpu", {"items": 9, "rounds": 50})
     job.call("-o", "expected.h5")
-    return [BIN / "kiln-tally", job.but({"pause": seconds / 500}).write()]
+    return [BIN / "kiln-tally", job.but({"pause": seconds / 500}).write(), "--backend=cpu"]
 
 
 def assert_same_values(result):
@@ -110,7 +109,7 @@ def assert_same_values(result):
 
 
 def test_one_gpu(survey):
-    job = shell("sbatch", "--parsable", SCRIPTS / "one-gpu.sbatch", *survey)
+    job = shell("sbatch", "--parsable", SCRIPTS / "one-gpu.sbatch", *survey, "-o", "job.h5")
     log = wait_for_jobs()
     assert Path("job.h5").exists(), log
     assert load("job.h5")["@slurm_job_id"] == job
@@ -122,6 +121,44 @@ def test_an_array_and_its_merge(survey):
     log = wait_for_jobs()
     assert "3 shards" in log, log
     assert_same_arrays("all shots.h5", "expected.h5")
+
+
+def test_a_job_without_a_gpu_fails_and_does_not_crawl(survey):
+    shell("sbatch", "--export=ALL,CUDA_VISIBLE_DEVICES=", SCRIPTS / "requeue.sbatch", *survey[:2])
+    assert "--backend cuda" in wait_for_jobs()
+    assert not Path("job.h5").exists()
+
+
+def test_an_array_through_a_link_with_options_and_an_existing_result(survey):
+    os.symlink(SCRIPTS / "array", "link")
+    options = ["--export=SOMETHING=1", "--gpus", 1, "--mem-per-gpu=1", "--array=0-1%1"]
+
+    def submit(*extra):
+        command = ["./link", 2, "job.h5", *options, "--", *survey, *extra]
+        return subprocess.run(list(map(str, command)), capture_output=True, text=True)
+
+    assert "no -o or --shard" in submit("-o", "other.h5").stderr
+    Path("job.h5").write_text("mine")
+    refused = submit()
+    assert refused.returncode == 2
+    assert "--overwrite" in refused.stderr
+    assert not shell("squeue", "--noheader")
+
+    merge = shell("scontrol", "show", "job", submit("--overwrite").stdout.split()[-1])
+    assert "gres:gpu" not in merge
+    assert "gres/gpu" not in merge
+    assert "ArrayTaskId" not in merge
+    log = wait_for_jobs()
+    assert "2 shards" in log, log
+    assert_same_arrays("job.h5", "expected.h5")
+    assert "already holds" in submit().stdout
+    assert not shell("squeue", "--noheader")
+
+
+def test_srun_without_mpi_is_told_what_to_pass(survey):
+    done = subprocess.run(["srun", "-n", "2", *survey], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "--mpi=pmix" in done.stderr
 
 
 def test_ranks(survey):
@@ -150,7 +187,7 @@ def test_ranks_requeue_and_a_cancelled_job_does_not():
     wait_for_jobs()
     assert "CANCELLED" in shell("scontrol", "show", "job", job)
     assert not Path("job.h5").exists()
-    shell(SCRIPTS / "nodes", 1, 3, "--", BIN / "kiln-tally", "job.toml")
+    shell(SCRIPTS / "nodes", 1, 3, "--", BIN / "kiln-tally", "job.toml", "--backend=cpu")
     wait_for_jobs()
     assert_same_values("job.h5")
 

@@ -3,13 +3,15 @@
 //
 // The preparation iterates a generator to find a key. Each item then iterates it `rounds` times
 // from the key plus its number. Every value goes into /values and the totals, and those divisible
-// by 3 into the ragged /rows.
+// by 3 into the ragged /rows. With `notes`, each item writes its last value to a file in that
+// folder.
 
 #include <chrono>
 #include <string_view>
 #include <thread>
 
 #include "cli/front_end.hpp"
+#include "host/run/item_files.hpp"
 #include "host/run/sink.hpp"
 
 namespace kiln {
@@ -23,6 +25,8 @@ struct Settings {
   double pause;             ///< Seconds in each round.
   std::int64_t unreadable;  ///< This item is left out,
   std::int64_t fatal;       ///< and this one ends the run.
+  std::vector<Path> notes;
+  const ItemFiles* files = nullptr;
 };
 
 /// A Lehmer generator that is worked a round at a time.
@@ -63,6 +67,11 @@ class Item final : public Task {
     counts[value_ % bins] = 1;
     sink.add("/histogram", counts);
     sink.add("/sum", std::vector{1 / static_cast<double>(value_)});
+    if (progress.fraction >= 1 && !settings_.notes.empty()) {
+      const std::string note = std::to_string(value_);
+      SystemFile(settings_.files->unfinished(index_), SystemFile::Mode::write)
+          .write(0, std::as_bytes(std::span(note)));
+    }
     return progress;
   }
   void state(Archive& archive) override { archive(rounds_); }
@@ -77,15 +86,18 @@ class Item final : public Task {
 class TallyJob final : public Job {
  public:
   explicit TallyJob(const Setting& config)
-      : settings_{
-            config
-                .keys({"seed", "items", "rounds", "pause", "unreadable", "fatal", "input"})["items"]
-                .integer(1),
-            config["rounds"].integer(1), config["pause"].otherwise(0.0).number(),
-            config["unreadable"].otherwise(-1).integer(-1),
-            config["fatal"].otherwise(-1).integer(-1)},
+      : settings_{config
+                      .keys({"seed", "items", "rounds", "pause", "unreadable", "fatal", "input",
+                             "notes"})["items"]
+                      .integer(1),
+                  config["rounds"].integer(1), config["pause"].otherwise(0.0).number(),
+                  config["unreadable"].otherwise(-1).integer(-1),
+                  config["fatal"].otherwise(-1).integer(-1)},
         key_(static_cast<std::int64_t>(read_seed(config)) + 1) {
     if (config["input"].given()) config["input"].input_file();
+    for (std::int64_t item = 0; config["notes"].given() && item < settings_.items; ++item) {
+      settings_.notes.push_back(config["notes"].path() / fmt::format("{}.txt", item));
+    }
   }
 
   Plan plan(const Backend& /*backend*/) const override {
@@ -101,9 +113,11 @@ class TallyJob final : public Job {
             .arrays = {{"/values", ElementType::int64, {"/item", "/round"}},
                        {"/rows/pair", ElementType::int64, {"/rows/row", "/rows/field"}}},
             .totals = {{"/histogram", ElementType::uint64, {"/bin"}},
-                       {"/sum", ElementType::float64, {}}}};
+                       {"/sum", ElementType::float64, {}}},
+            .item_files = settings_.notes};
   }
   void open(const Backend& /*backend*/) override {}
+  void use_item_files(const ItemFiles& files) override { settings_.files = &files; }
   std::unique_ptr<Task> prepare() override { return std::make_unique<Rounds>(settings_, key_); }
   std::unique_ptr<Task> load(std::int64_t item) override {
     return std::make_unique<Item>(settings_, item, key_);

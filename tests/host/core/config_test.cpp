@@ -46,8 +46,8 @@ TEST_CASE("spellings of one meaning resolve to one text") {
   };
   CHECK(resolve("length = 10\ncount = 3.0") ==
         resolve("count = 3\nlength = 1e1\ntable.kind = 'CPML'"));
-  CHECK(config_difference(resolve("length = 1\ncount = 3"), resolve("length = 1\ncount = 4")) ==
-        "count is 3 there and 4 here");
+  CHECK(config_differences(resolve("length = 1\ncount = 3"), resolve("length = 2\ncount = 4")) ==
+        std::vector<std::string>{"count is 3 there and 4 here", "length is 1 there and 2 here"});
 }
 
 TEST_CASE("the resolved config keeps every bit of every number") {
