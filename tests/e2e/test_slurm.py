@@ -125,7 +125,7 @@ def test_an_array_and_its_merge(survey):
 
 def test_a_job_without_a_gpu_fails_and_does_not_crawl(survey):
     shell("sbatch", "--export=ALL,CUDA_VISIBLE_DEVICES=", SCRIPTS / "requeue.sbatch", *survey[:2])
-    assert "--backend cuda" in wait_for_jobs()
+    assert "a GPU was asked for" in wait_for_jobs()
     assert not Path("job.h5").exists()
 
 
