@@ -1,5 +1,7 @@
 #include "host/io/array.hpp"
 
+#include <array>
+
 #include "host/core/error.hpp"
 #include "host/core/machine.hpp"
 #include "host/core/text.hpp"
@@ -21,6 +23,7 @@ std::unique_ptr<ArrayFormat> open_format(const Setting& input) {
     }
   }
   if (input.is_table() && input["shape"].given()) return open_raw(path, input);
+  refuse_foreign_format(input, path);
   input.refuse(
       "{} is not a whole HDF5, netCDF-4, MATLAB v7.3 or .npy file. If it is raw binary, write "
       "{{ file = ..., shape = [...], dtype = \"<f4\", axes = ... }}",
@@ -32,6 +35,26 @@ std::unique_ptr<ArrayFormat> open_format(const Setting& input) {
 Setting file_setting(const Setting& input) { return input.is_table() ? input["file"] : input; }
 
 bool describes_itself(const Path& path) { return is_npy(path) || is_hdf5(path); }
+
+void refuse_foreign_format(const Setting& input, const Path& path) {
+  using Known = std::pair<std::string_view, std::string_view>;
+  constexpr std::string_view netcdf = "a netCDF-3 file. Convert it with `nccopy -k nc4`";
+  constexpr std::array formats{
+      Known{"CDF\1", netcdf},
+      Known{"CDF\2", netcdf},
+      Known{"CDF\5", netcdf},
+      Known{"PK\3\4",
+            "a zip archive, as .npz and .xlsx files are. Save an array by itself with numpy.save, "
+            "and a sheet as CSV"},
+      Known{"MATLAB 5", "a MATLAB file of version 7 or older. Save it with -v7.3"},
+      Known{"\x1f\x8b\x08", "compressed. Unpack it with gunzip"}};
+  const SystemFile file(path, SystemFile::Mode::read);
+  std::string start(std::min<std::int64_t>(file.size(), 8), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  for (const auto& [signature, advice] : formats) {
+    if (start.starts_with(signature)) input.refuse("{} is {}", path.string(), advice);
+  }
+}
 
 ArrayInput::ArrayInput(const Setting& input) : format_(open_format(input)) {
   if (unchecked_count(shape()) == 0) input.refuse("the array is empty: {}", format_shape(shape()));
@@ -57,7 +80,9 @@ Shape ArrayInput::strides() const {
   return strides;
 }
 
-std::string ArrayInput::axis_names() const { return format_->axis_names; }
+std::vector<ArrayAxis> ArrayInput::axes() const { return format_->axes(); }
+
+std::string ArrayInput::units() const { return format_->units(); }
 
 bool ArrayInput::is_raw() const { return format_->raw; }
 

@@ -18,6 +18,17 @@ Setting file_setting(const Setting& input);
 /// Whether the file is HDF5 or .npy, by its first bytes.
 bool describes_itself(const Path& path);
 
+/// Refuses a file of a format that people may expect to be read, and says how to convert it.
+void refuse_foreign_format(const Setting& input, const Path& path);
+
+/// What a file says of an axis, as netCDF does. Any of it may be empty.
+struct ArrayAxis {
+  std::string name;
+  std::vector<double> coordinates;
+  std::string units;
+  std::string positive;  ///< "up" or "down".
+};
+
 /// An array in an HDF5, .npy or raw binary file, named by a path or by a table with `file` and
 /// `dataset`, or `shape` and `dtype`. Opening reads no values.
 class ArrayInput {
@@ -33,8 +44,9 @@ class ArrayInput {
   const Shape& shape() const;
   /// How far apart, in the values that read() gives, neighbours along each axis are.
   Shape strides() const;
-  /// The names that the file gives its axes, joined: "zyx". Empty if it gives none.
-  std::string axis_names() const;
+  std::vector<ArrayAxis> axes() const;
+  /// Of the values. Empty if the file gives none.
+  std::string units() const;
   bool is_raw() const;
 
   /// All values, in the file's order, as float or double.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "host/core/setting.hpp"
+#include "host/io/array.hpp"
 #include "host/io/hdf5.hpp"
 
 // The file formats behind ArrayInput.
@@ -17,6 +18,8 @@ class ArrayFormat {
   /// the slowest axis. `type` is float32, float64 or `exact_type`.
   virtual void read(ElementType type, std::int64_t first, std::int64_t count,
                     void* values) const = 0;
+  virtual std::vector<ArrayAxis> axes() const { return std::vector<ArrayAxis>(shape.size()); }
+  virtual std::string units() const { return {}; }
   /// Reads a run of the fastest axis, from each row of an array of one or two axes.
   virtual void read_columns(ElementType type, std::int64_t first, std::int64_t count,
                             void* values) const = 0;
@@ -25,7 +28,6 @@ class ArrayFormat {
   ElementType exact_type = ElementType::float64;
   bool column_major = false;
   bool raw = false;
-  std::string axis_names;
 };
 
 /// The type that NumPy spells like "<f4" or "int16", if it is a real number type.

@@ -36,6 +36,10 @@ hdf5::Dataset choose_dataset(const hdf5::File& file, const std::string& path) {
   return file.dataset(paths[0]);
 }
 
+std::string text_attribute(const hdf5::Object& object, const std::string& name) {
+  return object.has(name) && object.is_text(name) ? object.text(name) : "";
+}
+
 class Hdf5Array final : public ArrayFormat {
  public:
   Hdf5Array(const Path& path, const std::string& dataset)
@@ -47,9 +51,28 @@ class Hdf5Array final : public ArrayFormat {
     if (dataset_.has("scale_factor") || dataset_.has("add_offset")) {
       exact_type = ElementType::float64;
     }
-    for (const std::string& axis : axes_of(dataset_)) {
-      axis_names += lower_case(Path(axis).filename().string());
-    }
+  }
+
+  std::vector<ArrayAxis> axes() const override {
+    return reading([&] {
+      std::vector<ArrayAxis> axes;
+      for (const std::string& path : axes_of(dataset_)) {
+        ArrayAxis& axis = axes.emplace_back(ArrayAxis{Path(path).filename().string()});
+        if (path.empty()) continue;
+        const hdf5::Dataset scale = file_.dataset(path);
+        axis.units = text_attribute(scale, "units");
+        axis.positive = lower_case(text_attribute(scale, "positive"));
+        const bool bare = text_attribute(scale, "NAME").starts_with("This is a netCDF dimension");
+        if (!bare && scale.is_numeric() && scale.shape() == Shape{shape[axes.size() - 1]}) {
+          axis.coordinates = scale.read<double>();
+        }
+      }
+      return axes;
+    });
+  }
+
+  std::string units() const override {
+    return reading([&] { return text_attribute(dataset_, "units"); });
   }
 
   void read(ElementType type, std::int64_t first, std::int64_t count, void* values) const override {
@@ -73,10 +96,18 @@ class Hdf5Array final : public ArrayFormat {
  private:
   void read_box(ElementType type, const Box& box, void* values) const {
     const std::int64_t count = element_count(box.count);
-    try {
+    reading([&] {
       dataset_.read(box, hdf5::library_type(type), values);
       if (type == ElementType::float32) unpack(std::span(static_cast<float*>(values), count));
       if (type == ElementType::float64) unpack(std::span(static_cast<double*>(values), count));
+    });
+  }
+
+  /// What the library cannot read is bad input.
+  template <class Read>
+  std::invoke_result_t<Read> reading(const Read& read) const {
+    try {
+      return read();
     } catch (const std::runtime_error& error) {
       refuse("cannot read {}: {}", path_.string(), error.what());
     }

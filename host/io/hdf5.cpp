@@ -165,8 +165,14 @@ bool Object::is_text(const std::string& name) const {
 
 std::string Object::text(const std::string& name) const {
   const Handle attribute = open(H5Aopen, id(), name.c_str(), H5P_DEFAULT);
-  if (call(H5Sget_simple_extent_npoints, open(H5Aget_space, attribute.id()).id()) != 1) {
-    fail("HDF5: attribute {} is not one string", name);
+  const auto count = call(H5Sget_simple_extent_npoints, open(H5Aget_space, attribute.id()).id());
+  if (count == 0) return "";
+  if (count != 1) fail("HDF5: attribute {} is not one string", name);
+  if (const Handle stored = open(H5Aget_type, attribute.id());
+      is_text(name) && call(H5Tis_variable_str, stored.id()) == 0) {
+    std::string text(call(H5Tget_size, stored.id()), '\0');
+    call(H5Aread, attribute.id(), stored.id(), text.data());
+    return text.substr(0, text.find('\0'));
   }
   char* owned = nullptr;
   call(H5Aread, attribute.id(), library_type(ElementType::text).id(), static_cast<void*>(&owned));

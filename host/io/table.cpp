@@ -2,221 +2,206 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "host/core/error.hpp"
 #include "host/core/text.hpp"
-#include "host/io/array.hpp"
-#include "host/io/table_cells.hpp"
+#include "host/io/table_layout.hpp"
 
 namespace kiln {
 namespace {
 
-using Cells = std::vector<std::string_view>;
+using Places = std::vector<std::size_t>;
 
-bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
-
-std::int64_t count_numbers(const Cells& cells) { return std::ranges::count_if(cells, is_number); }
-
-bool is_comment(const TextLine& line) { return trim(line.text).starts_with('#'); }
-
-/// The delimiter that yields the most numbers in the last lines. Ties go to the earlier one, so
-/// "1,5;2,5" is two numbers and not "1", "5;2" and "5".
-char choose_delimiter(std::span<const TextLine> lines) {
-  constexpr std::size_t lines_tried = 100;
-  const auto tried = lines.last(std::min(lines.size(), lines_tried));
-  return std::ranges::max({'\t', ';', ',', ' '}, {}, [&](char delimiter) {
-    std::int64_t numbers = 0;
-    for (const TextLine& line : tried) {
-      const Cells cells = split_cells(line.text, delimiter);
-      // Blanks are a delimiter only where no other one divides the line.
-      const bool divided = delimiter == ' ' && line.text.find(';') != std::string_view::npos;
-      if (!is_comment(line) && !divided) numbers += count_numbers(cells);
-    }
-    return numbers;
-  });
-}
-
-/// "X (m)" and "x_m" name the column x.
-bool names_column(std::string_view cell, const std::string& column) {
-  const std::string name = lower_case(cell);
-  return name == lower_case(column) ||
-         name.substr(0, name.find_first_of(" ([/_")) == lower_case(column);
-}
-
-class TableParser {
+/// Checks that the numbers agree on their decimal mark.
+class DecimalMark {
  public:
-  TableParser(std::string_view text, const std::string& name, const TableFormat& format)
-      : name_(name), format_(format), lines_(split_lines(text, format.skip_rows.value_or(0))) {
-    // With decimal commas given, a comma cannot also be the delimiter unless that is given too.
-    delimiter_ = format.delimiter.value_or(choose_delimiter(lines_));
-    if (!format.delimiter && format.decimal == ',' && delimiter_ == ',' &&
-        text.find('"') == std::string_view::npos) {
-      delimiter_ = ' ';
-    }
-    split_off_header();
-  }
+  DecimalMark(const TableLayout& table, std::optional<char> given) : table_(table), given_(given) {}
 
-  std::vector<double> read(const std::vector<std::string>& columns) const {
-    const std::size_t width = cells(lines_[0]).size();
-    const auto picked = pick_columns(columns);
-    std::vector<double> values;
-    Marks marks;
-    for (const TextLine& line : lines_) {
-      const Cells row = cells(line);
-      // Without a header, a row of another length means that the cells were split wrongly.
-      if (row.size() <= std::ranges::max(picked) || row.size() > std::max(width, header_.size())) {
-        refuse_at(line, fmt::format("it has {}, but the first row has {}",
-                                    format_count(std::ssize(row), "cell"), width));
-      }
-      for (const std::size_t column : picked) {
-        const auto value = parse_number(row[column]);
-        if (!value || !std::isfinite(*value)) {
-          refuse_at(line, fmt::format("\"{:.60}\" in column {} is not a finite number", row[column],
-                                      column + 1));
-        }
-        note_mark(line, row[column], marks);
-        values.push_back(*value);
-      }
-    }
-    check_grouping(marks);
-    return values;
-  }
-
- private:
-  /// What the numbers so far say of the decimal mark.
-  struct Marks {
-    char mark = 0;
-    bool certain = false;
-    const TextLine* line = nullptr;
-    std::string_view example;
-  };
-
-  Cells cells(const TextLine& line) const { return split_cells(line.text, delimiter_); }
-
-  [[noreturn]] void refuse_at(const TextLine& line, const std::string& reason) const {
-    refuse("{}:{}: {}. If the table is misread, set delimiter, decimal or skip_rows", name_,
-           line.number, reason);
-  }
-
-  /// Data starts at the first line that is mostly numbers, so that a typing slip in it is an
-  /// error and does not turn it into a title. The line above is the header.
-  void split_off_header() {
-    const auto last = std::ranges::find_if_not(lines_.rbegin(), lines_.rend(), is_comment);
-    const std::int64_t usual = last == lines_.rend() ? 0 : count_numbers(cells(*last));
-    const auto first = std::ranges::find_if(lines_, [&](const TextLine& line) {
-      const std::int64_t numbers = count_numbers(cells(line));
-      return !is_comment(line) && numbers > 0 &&
-             (2 * numbers > usual || numbers == std::ssize(cells(line))) &&
-             (numbers >= usual || is_number(cells(line)[0]) ||
-              cells(line).size() == cells(*last).size());
-    });
-    if (first == lines_.end()) refuse("{} holds no rows of numbers", name_);
-    if (first != lines_.begin()) {
-      TextLine header = *std::prev(first);
-      if (is_comment(header)) header.text = trim(header.text).substr(1);
-      header_ = cells(header);
-    }
-    lines_.erase(lines_.begin(), first);
-    std::erase_if(lines_, is_comment);
-  }
-
-  std::vector<std::size_t> pick_columns(const std::vector<std::string>& columns) const {
-    const Cells first = cells(lines_[0]);
-    std::vector<std::size_t> named;
-    for (const std::string& column : columns) {
-      const auto matches = [&](std::string_view cell) { return names_column(cell, column); };
-      const auto count = std::ranges::count_if(header_, matches);
-      if (count == 1) named.push_back(std::ranges::find_if(header_, matches) - header_.begin());
-    }
-    if (named.size() == columns.size() && header_.size() >= first.size()) return named;
-
-    std::vector<std::size_t> numeric;
-    for (std::size_t column = 0; column < first.size(); ++column) {
-      if (is_number(first[column])) numeric.push_back(column);
-    }
-    if (numeric.size() != columns.size()) {
-      refuse_at(
-          lines_[0],
-          fmt::format("expected the columns {}, but found {} in \"{:.60}\" and no header with "
-                      "those names (columns = [...] gives other names)",
-                      join(columns, ", "), format_count(std::ssize(numeric), "number"),
-                      lines_[0].text));
-    }
-    for (std::size_t i = 0; i < columns.size() && header_.size() == first.size(); ++i) {
-      for (std::size_t other = 0; other < columns.size(); ++other) {
-        if (other == i || !names_column(header_[numeric[i]], columns[other])) continue;
-        refuse(
-            "{}: the header has {} where {} is expected; name the columns for {} with columns = "
-            "[...]",
-            name_, header_[numeric[i]], columns[i], join(columns, ", "));
-      }
-    }
-    return numeric;
-  }
-
-  void note_mark(const TextLine& line, std::string_view cell, Marks& marks) const {
+  void note(const TextLine& line, std::string_view cell) {
     const auto at = cell.find_first_of(".,");
     if (at == std::string_view::npos) return;
-    if (marks.mark == 0) marks = {format_.decimal.value_or(cell[at]), false, &line, cell};
-    if (cell[at] != marks.mark) {
-      refuse_at(line, fmt::format("\"{}\" does not have the table's decimal mark, '{}'; remove any "
-                                  "thousands separators",
-                                  cell, marks.mark));
+    if (mark_ == 0) {
+      mark_ = given_.value_or(cell[at]);
+      example_ = {line.number, cell};
     }
-    marks.certain = marks.certain || !could_be_grouped(cell);
+    if (cell[at] != mark_) {
+      table_.refuse_at(line.number, fmt::format("\"{}\" does not have the table's decimal mark, "
+                                                "'{}'; remove any thousands separators",
+                                                cell, mark_));
+    }
+    certain_ = certain_ || !could_be_grouped(cell);
   }
 
   /// Semicolons go with decimal commas, and other delimiters with points. Where the mark is the
   /// other one and always has three digits after it, it may separate thousands.
-  void check_grouping(const Marks& marks) const {
-    const char usual = delimiter_ == ';' ? ',' : '.';
-    if (marks.mark == 0 || marks.mark == usual || marks.certain || format_.decimal) return;
+  void require_certain() const {
+    const char usual = table_.delimiter() == ';' ? ',' : '.';
+    if (mark_ == 0 || mark_ == usual || certain_ || given_) return;
     refuse(
-        "{}:{}: in \"{}\", '{}' may be the decimal mark or separate thousands. Set decimal = "
-        "\"{}\", "
-        "or remove the separators",
-        name_, marks.line->number, marks.example, marks.mark, marks.mark);
+        "{0}:{1}: in \"{2}\", '{3}' may be the decimal mark or separate thousands. Set decimal = "
+        "\"{3}\", or remove the separators",
+        table_.name(), example_.number, example_.text, mark_);
   }
 
-  const std::string& name_;
-  const TableFormat& format_;
-  std::vector<TextLine> lines_;
-  char delimiter_;
-  Cells header_;
+ private:
+  const TableLayout& table_;
+  std::optional<char> given_;
+  char mark_ = 0;
+  bool certain_ = false;
+  TextLine example_{};
 };
 
-TableFormat read_format(const Setting& input) {
-  TableFormat format;
-  if (!input.is_table()) return format;
-  if (input["delimiter"].given()) {
-    const std::string delimiter = input["delimiter"].text();
-    if (delimiter.size() != 1)
-      input["delimiter"].refuse("must be one character, such as \";\" or \"\\t\"");
-    format.delimiter = delimiter[0];
+/// Where the header does not name them all, they are the numbers of the first row, but for `other`.
+Places find_columns(const TableLayout& table, const std::vector<Column>& columns,
+                    std::optional<std::size_t> other = {}) {
+  const TextLine& line = table.rows()[0];
+  const auto first = table.cells(line);
+  const auto& headings = table.headings();
+  Places named;
+  std::vector<std::string> names;
+  for (const Column& column : columns) {
+    if (const auto place = table.find(column)) named.push_back(*place);
+    names.push_back(column.name);
   }
-  if (input["decimal"].given()) format.decimal = input["decimal"].choice({".", ","})[0];
-  if (input["skip_rows"].given()) format.skip_rows = input["skip_rows"].integer(0);
-  return format;
+  // Split at blanks, a title of several words would pass for a header.
+  const bool fits = table.delimiter() != ' ' || headings.size() == first.size();
+  if (named.size() == columns.size() && headings.size() >= first.size() && fits) return named;
+
+  Places numeric;
+  for (std::size_t place = 0; place < first.size(); ++place) {
+    if (meant_as_number(first[place]) && place != other) numeric.push_back(place);
+  }
+  if (numeric.size() != columns.size()) {
+    table.refuse_at(line.number,
+                    fmt::format("expected the {} {}, but found {} in \"{:.60}\" and no header with "
+                                "those names (columns = [...] gives other names)",
+                                columns.size() == 1 ? "column" : "columns", join(names, ", "),
+                                format_count(std::ssize(numeric), "number"), line.text));
+  }
+  bool in_order = named.size() < columns.size() || std::ranges::is_sorted(named);
+  const bool has_header =
+      headings.size() == first.size() && std::ranges::none_of(headings, meant_as_number);
+  for (std::size_t i = 0; i < columns.size() && has_header; ++i) {
+    in_order = in_order && table.find(columns[i]).value_or(numeric[i]) == numeric[i];
+  }
+  if (!in_order) {
+    refuse(
+        "{}: the header \"{:.60}\" does not have {} in that order, nor just one name for each "
+        "column. Mend it, or give its names with columns = [...]",
+        table.name(), join(headings, ", "), join(names, ", "));
+  }
+  return numeric;
 }
 
-std::vector<double> read_array_table(const Setting& input, std::int64_t columns) {
-  const ArrayInput array(input);
-  const Shape& shape = array.shape();
-  const std::int64_t count = element_count(shape);
-  const bool one_line = shape.size() <= 2 && !shape.empty() && std::ranges::max(shape) == count;
-  const bool fits = (shape.size() == 2 && shape[1] == columns) ||
-                    (one_line && (columns == 1 || count == columns));
-  if (!fits)
-    input.refuse("the array's shape is {}, but must be rows x {}", format_shape(shape), columns);
-  const auto stored = array.read<double>();
-  const Shape strides = one_line ? Shape{columns, 1} : array.strides();
-  std::vector<double> values(count);
-  for (std::int64_t i = 0; i < count; ++i) {
-    values[i] = stored[i / columns * strides[0] + i % columns * strides[1]];
-    if (!std::isfinite(values[i])) input.refuse("row {} holds {}", i / columns, values[i]);
+/// pandas numbers the columns of a frame that has no names.
+void refuse_numbered_header(const TableLayout& table) {
+  if (!table.headings().empty() || table.rows().size() < 2 || table.rows()[0].number > 1) return;
+  if (table.rows()[0].text == "0,1,2" && table.rows()[1].text.find('.') != std::string_view::npos) {
+    refuse("{}:1: \"0,1,2\" may be a row or a header. Set skip_rows = 1, or add a header above it",
+           table.name());
   }
+}
+
+void refuse_summary_row(const TableLayout& table) {
+  const TextLine& last = table.rows().back();
+  const auto words = words_of(last.text);
+  for (const char* label : {"total", "totals", "sum", "average", "mean"}) {
+    if (table.rows().size() == 1 || words.empty() || words[0] != label) continue;
+    refuse("{}:{}: \"{:.60}\" sums up the other rows. Remove it, or give it another label",
+           table.name(), last.number, last.text);
+  }
+}
+
+std::vector<double> read_numbers(const TableLayout& table, const Places& places,
+                                 const TableFormat& format) {
+  refuse_numbered_header(table);
+  refuse_summary_row(table);
+  const auto first = table.cells(table.rows()[0]);
+  const std::size_t widest =
+      std::max(first.size(), table.delimiter() == ' ' ? 0 : table.headings().size());
+  // Between blanks, a missing cell moves the later ones up.
+  const bool all_needed = table.delimiter() == ' ' && parse_number(first.back());
+  const std::size_t needed = all_needed ? first.size() : std::ranges::max(places) + 1;
+  std::vector<double> values;
+  DecimalMark mark(table, format.decimal);
+  for (const TextLine& line : table.rows()) {
+    const auto row = table.cells(line);
+    if (row.size() < needed || row.size() > widest) {
+      table.refuse_at(
+          line.number,
+          fmt::format(
+              "\"{:.60}\" has {}, but {}", line.text, format_count(std::ssize(row), "cell"),
+              row.size() < needed
+                  ? fmt::format("{} {}",
+                                all_needed ? fmt::format("line {} has", table.rows()[0].number)
+                                           : "the wanted columns go up to",
+                                needed)
+                  : "the table has " + format_count(static_cast<std::int64_t>(widest), "column")));
+    }
+    for (const std::size_t place : places) {
+      const auto value = parse_number(row[place]);
+      if (!value || !std::isfinite(*value)) {
+        const bool commented = row[place].starts_with('#') && !meant_as_number(row[place]);
+        table.refuse_at(
+            line.number,
+            fmt::format("\"{:.60}\" in column {} is not a finite number{}", row[place], place + 1,
+                        commented ? " (a comment needs a blank after its '#')" : ""));
+      }
+      mark.note(line, row[place]);
+      values.push_back(*value);
+    }
+  }
+  mark.require_certain();
   return values;
+}
+
+/// What the header calls the column. A line that does not fit the columns is taken whole.
+std::string heading_of(const TableLayout& table, std::size_t place) {
+  const auto& headings = table.headings();
+  const bool aligned =
+      table.delimiter() != ' ' || headings.size() == table.cells(table.rows()[0]).size();
+  const bool is_header =
+      aligned && place < headings.size() &&
+      std::ranges::any_of(
+          headings, [](const std::string& heading) { return direction_of(heading).has_value(); });
+  return is_header ? headings[place] : join(headings, " ");
+}
+
+/// What turns a column into metres along its axis.
+double position_factor(const TableLayout& table, std::size_t place, bool is_depth,
+                       std::optional<bool> convert) {
+  const std::string heading = heading_of(table, place);
+  const auto unit = unit_of(heading, Quantity::length);
+  const auto words = words_of(heading);
+  const bool upward = is_depth && std::ranges::any_of(words, [](const std::string& word) {
+                        const auto direction = direction_of(word);
+                        return direction && direction->upward;
+                      });
+  const double factor = (unit ? unit->size : 1) * (upward ? -1 : 1);
+  if (factor == 1 || convert == false) return 1;
+  if (factor != 0 && convert) return factor;
+  refuse(
+      "{}: the header says \"{:.60}\", but positions are in metres, and z is depth. {}, or set "
+      "convert = false to take the numbers as they are",
+      table.name(), heading,
+      factor == 0 ? "Project them first"
+                  : fmt::format("Set convert = true to multiply by {:g}", factor));
+}
+
+/// Lines at even steps are no gaps: some programs end each line twice.
+void refuse_gaps(const TableLayout& table, const Column& column) {
+  std::vector<std::int64_t> lines = table.comment_lines();
+  if (table.find(column)) lines.push_back(table.header_line());
+  for (const TextLine& row : table.rows()) lines.push_back(row.number);
+  std::ranges::sort(lines);
+  while (lines.back() > table.rows().back().number) lines.pop_back();
+  const auto step = [&](std::size_t i) { return lines[i + 1] - lines[i]; };
+  const std::int64_t usual = lines.size() > 2 && step(0) == 2 && step(1) == 2 ? 2 : 1;
+  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (step(i) == usual) continue;
+    refuse("{}:{}: this row is empty, which may be a lost sample. Give it a value, or remove it",
+           table.name(), lines[i] + 1);
+  }
 }
 
 }  // namespace
@@ -224,27 +209,49 @@ std::vector<double> read_array_table(const Setting& input, std::int64_t columns)
 std::vector<double> parse_table(std::string_view text, const std::string& name,
                                 const std::vector<std::string>& columns,
                                 const TableFormat& format) {
-  return TableParser(text, name, format).read(columns);
+  std::vector<Column> wanted;
+  for (const std::string& column : format.columns.empty() ? columns : format.columns) {
+    wanted.push_back({column});
+  }
+  const TableLayout table(text, name, format, wanted);
+  return read_numbers(table, find_columns(table, wanted), format);
 }
 
-std::vector<std::string> table_keys(std::vector<std::string> own) {
-  own.insert(own.begin(), {"columns", "delimiter", "decimal", "skip_rows"});
-  return ArrayInput::keys(std::move(own));
+std::vector<double> parse_positions(std::string_view text, const std::string& name,
+                                    const TableFormat& format) {
+  std::vector<Column> wanted{{"x", 0}, {"y", 1}, {"z", 2}};
+  for (std::size_t i = 0; i < format.columns.size(); ++i) wanted.at(i) = {format.columns[i]};
+  const TableLayout table(text, name, format, wanted);
+  const Places places = find_columns(table, wanted);
+  std::vector<double> values = read_numbers(table, places, format);
+  for (std::size_t axis = 0; axis < places.size(); ++axis) {
+    const double factor = position_factor(table, places[axis], axis == 2, format.convert);
+    for (std::size_t i = axis; i < values.size(); i += places.size()) values[i] *= factor;
+  }
+  return values;
 }
 
-std::vector<double> read_table(const Setting& input, std::vector<std::string> columns) {
-  constexpr std::uintmax_t largest_text = std::uintmax_t{1} << 30;
-  const Path path = file_setting(input).input_file();
-  if (describes_itself(path) || (input.is_table() && input["shape"].given())) {
-    return read_array_table(input, std::ssize(columns));
+Series parse_series(std::string_view text, const std::string& name, const std::string& column,
+                    const TableFormat& format) {
+  const std::vector<Column> wanted{{format.columns.empty() ? column : format.columns[0]}};
+  const TableLayout table(text, name, format, wanted);
+  auto time = table.find({"time"});
+  if (!time) time = table.find({"t"});
+  const std::size_t width = table.cells(table.rows()[0]).size();
+  if (time && table.headings().size() == 1)
+    refuse("{} has times, but no column {}", name, wanted[0].name);
+  if (width < 2 || table.headings().size() != width) time.reset();
+
+  Series series{read_numbers(table, find_columns(table, wanted, time), format)};
+  if (!time) {
+    refuse_gaps(table, wanted[0]);
+    return series;
   }
-  if (std::filesystem::file_size(path) > largest_text) {
-    input.refuse("a text table may be at most 1 GiB; save it as .npy or HDF5");
+  series.times = read_numbers(table, {*time}, format);
+  if (const auto unit = unit_of(table.headings()[*time], Quantity::time)) {
+    for (double& value : series.times) value *= unit->size;
   }
-  if (input.is_table() && input["columns"].given()) {
-    std::ranges::transform(input["columns"].items(columns.size()), columns.begin(), &Setting::text);
-  }
-  return parse_table(read_text(path), path.string(), columns, read_format(input));
+  return series;
 }
 
 }  // namespace kiln

@@ -15,6 +15,8 @@ struct TableFormat {
   std::optional<char> delimiter;  ///< A space stands for any run of blanks.
   std::optional<char> decimal;
   std::optional<std::int64_t> skip_rows;
+  std::vector<std::string> columns;  ///< The header's names for the wanted columns.
+  std::optional<bool> convert;       ///< Whether to follow a header's other units for positions.
 };
 
 /// The wanted columns of a text table as spreadsheets and people save them, row by row.
@@ -24,11 +26,28 @@ struct TableFormat {
 std::vector<double> parse_table(std::string_view text, const std::string& name,
                                 const std::vector<std::string>& columns, const TableFormat& format);
 
+/// Rows of x, y and depth, in metres. The header may call them easting and northing too. Other
+/// units, and elevations, are refused unless the format says what to do.
+std::vector<double> parse_positions(std::string_view text, const std::string& name,
+                                    const TableFormat& format);
+
+/// Samples of one quantity, at even steps.
+struct Series {
+  std::vector<double> values;
+  std::vector<double> times;  ///< In seconds. Empty if the file has none.
+};
+
+/// Without a column of times, an empty row between samples is refused, as it may be a lost one.
+Series parse_series(std::string_view text, const std::string& name, const std::string& column,
+                    const TableFormat& format);
+
 /// The keys that a table input may have, and these of the caller's.
 std::vector<std::string> table_keys(std::vector<std::string> own);
 
-/// Finite numbers, row by row, from a text table or from an array of shape [row, column]. The
-/// input's `columns` key replaces the names.
-std::vector<double> read_table(const Setting& input, std::vector<std::string> columns);
+// Finite numbers from a text table, as above, or from an array of shape [row, column].
+
+std::vector<double> read_table(const Setting& input, const std::vector<std::string>& columns);
+std::vector<double> read_position_table(const Setting& input);
+Series read_series(const Setting& input, const std::string& column);
 
 }  // namespace kiln

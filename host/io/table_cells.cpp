@@ -1,6 +1,7 @@
 #include "host/io/table_cells.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "host/core/text.hpp"
@@ -62,6 +63,28 @@ std::optional<double> parse_number(std::string_view cell) {
   const auto result = std::from_chars(text.data(), end, value);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
+}
+
+bool meant_as_number(std::string_view cell) {
+  if (cell.empty()) return false;
+  if (cell.starts_with('#')) {
+    // A spreadsheet's error value, in any language.
+    return cell.find(' ') == none && (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" ||
+                                      (cell.size() == 4 && cell[2] == '/'));
+  }
+  if (cell == "NA" || cell == "N/A" || cell == "NULL") return true;
+  std::string text(cell);
+  for (char& letter : text) {
+    if (letter == 'O' || letter == 'o') letter = '0';
+  }
+  const auto numeric = [](char letter) {
+    return std::string_view("0123456789.,+-").find(letter) != none;
+  };
+  return parse_number(cell) || parse_number(text) ||
+         (std::isalpha(static_cast<unsigned char>(cell[0])) == 0 &&
+          cell.find_first_of("0123456789") != none &&
+          2 * std::ranges::count_if(cell, numeric) >= std::ssize(cell)) ||
+         cell.starts_with("\u2212");  // A typeset minus.
 }
 
 bool could_be_grouped(std::string_view cell) {

@@ -24,6 +24,9 @@ std::vector<std::string_view> split_cells(std::string_view line, char delimiter)
 /// The cell's value, with either a point or a comma as its decimal mark.
 std::optional<double> parse_number(std::string_view cell);
 
+/// Whether the cell is a number, or stands for one: "#N/A", "O.5", "1.5x".
+bool meant_as_number(std::string_view cell);
+
 /// Whether the cell's one mark could as well separate thousands, as in "1,250".
 bool could_be_grouped(std::string_view cell);
 

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "host/core/parallel.hpp"
-#include "host/core/text.hpp"
 #include "host/io/array.hpp"
 #include "host/io/segy.hpp"
+#include "host/wave/model_array.hpp"
 
 namespace kiln::wave {
 namespace {
@@ -46,47 +46,6 @@ Model read_layers(const Setting& setting, const Grid& grid) {
     previous = top;
   }
   return model;
-}
-
-/// The axis that each letter names, if they are all different.
-std::optional<std::vector<int>> parse_axes(const std::string& letters) {
-  std::vector<int> axes;
-  for (const char letter : lower_case(letters)) {
-    const int axis = letter - 'x';
-    if (axis < 0 || axis > 2 || std::ranges::count(axes, axis) > 0) return std::nullopt;
-    axes.push_back(axis);
-  }
-  return axes;
-}
-
-std::vector<int> read_axes(const Setting& input, const ArrayInput& array) {
-  const std::size_t rank = array.shape().size();
-  std::string letters = array.axis_names();
-  if (letters.size() != rank || !parse_axes(letters))
-    letters = rank == 3 && !array.is_raw() ? "zyx" : "";
-  if (input.is_table() && (input["axes"].given() || !letters.empty())) {
-    letters = input["axes"].otherwise(letters).text();
-  }
-  const auto axes = parse_axes(letters);
-  if (!axes || axes->size() != rank || rank == 0) {
-    input.refuse(
-        "the array's shape is {}, so it needs axes: one of x, y and z for each, slowest first, "
-        "as in {{ file = ..., axes = \"{}\" }}",
-        format_shape(array.shape()), rank == 2 ? "xz" : std::string("zyx").substr(0, rank));
-  }
-  return *axes;
-}
-
-ModelFile read_array_model(const Setting& input) {
-  const ArrayInput array(input);
-  ModelFile file{.raw = array.is_raw()};
-  const auto axes = read_axes(input, array);
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    file.lengths[axes[i]] = array.shape()[i];
-    file.model.strides[axes[i]] = array.strides()[i];
-  }
-  file.model.velocity = array.read<float>();
-  return file;
 }
 
 PerAxis<int> settle_nodes(const ModelFile& file, const std::optional<PerAxis<int>>& nodes,
@@ -167,11 +126,18 @@ bool find_range(Model& model, float scale) {
 
 Medium read_file_medium(const Setting& config, const std::optional<PerAxis<int>>& nodes) {
   const Setting input = config["model"]["velocity"];
+  auto [file, spacing] = segy::has_segy_extension(file_setting(input).input_file())
+                             ? ArrayModel{read_segy_model(input, nodes)}
+                             : read_array_model(input);
   const double scale = input.is_table() ? input["scale"].otherwise(1.0).positive() : 1;
-  ModelFile file = segy::has_segy_extension(file_setting(input).input_file())
-                       ? read_segy_model(input, nodes)
-                       : read_array_model(input);
   const Grid grid = read_grid(config, settle_nodes(file, nodes, config));
+  for (int axis = 0; axis < 3; ++axis) {
+    if (spacing[axis] == 0 || std::abs(spacing[axis] / grid.spacing[axis] - 1) < 0.01) continue;
+    config["grid"]["spacing"].refuse(
+        "the velocity file's coordinates are {:g} m apart along {}. To pass over them, give the "
+        "file flip = \"\"",
+        spacing[axis], axis_letters[axis]);
+  }
   if (!find_range(file.model, static_cast<float>(scale))) refuse_values(input, file);
   return {grid, std::move(file.model)};
 }
@@ -186,7 +152,7 @@ GridModel Model::on(const Grid& grid, double time_step) const {
 Medium read_medium(const Setting& config) {
   const Setting velocity = config["model"].keys({"velocity"})["velocity"];
   if (!velocity.given()) velocity.refuse("give a number in m/s, a file, or {{ layers = [...] }}");
-  if (velocity.is_table()) velocity.keys(ArrayInput::keys({"axes", "scale", "layers"}));
+  if (velocity.is_table()) velocity.keys(ArrayInput::keys({"axes", "flip", "scale", "layers"}));
   const bool layered = velocity.is_table() && velocity["layers"].given();
   const auto nodes = read_nodes(config);
   if (velocity.is_text() || (velocity.is_table() && !layered))

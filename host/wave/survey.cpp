@@ -49,7 +49,7 @@ std::vector<Position> read_positions(const Setting& setting) {
   } else if (setting.is_table() && !setting["file"].given()) {
     positions = read_lattice(setting);
   } else if (setting.is_table() || setting.is_text()) {
-    const std::vector<double> values = read_table(setting, {"x", "y", "z"});
+    const std::vector<double> values = read_position_table(setting);
     for (std::size_t i = 0; i < values.size(); i += 3)
       positions.push_back({values[i], values[i + 1], values[i + 2]});
   }

@@ -57,10 +57,26 @@ SpectrumMeasures measure_spectrum(const Wavelet& wavelet) {
   return {bandwidth, std::sqrt(moment / power)};
 }
 
+void check_times(const Setting& setting, const std::vector<double>& times) {
+  const double interval = setting.positive();
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    const double expected = times[0] + interval * static_cast<double>(i);
+    // Times are often written with few digits.
+    if (std::abs(times[i] - expected) <= 0.3 * interval) continue;
+    setting.refuse(
+        "the file's times are {:g} s apart on average, and that of sample {} is {:g} s where this "
+        "gives {:g} s. They must be even, and in seconds unless the header says otherwise, as "
+        "\"time (ms)\" does",
+        (times.back() - times[0]) / static_cast<double>(times.size() - 1), i, times[i], expected);
+  }
+}
+
 Wavelet read_file_wavelet(const Setting& input) {
   input.keys(table_keys({"sample_interval"}));
   Wavelet wavelet{.name = "a wavelet from a file", .interval = input["sample_interval"].positive()};
-  const std::vector<double> values = read_table(input, {"amplitude"});
+  const auto [values, times] = read_series(input, "amplitude");
+  check_times(input["sample_interval"], times);
+  if (!times.empty()) wavelet.default_delay = times[0];
   if (std::ssize(values) > max_file_samples)
     input.refuse("a wavelet may have at most {} samples", max_file_samples);
   wavelet.peak =
@@ -134,6 +150,11 @@ Wavelet impulse_wavelet(double frequency) {
 Wavelet read_wavelet(const Setting& source, double carried_frequency) {
   const Setting wavelet = source["wavelet"].otherwise("ricker");
   if (wavelet.is_table()) return read_file_wavelet(wavelet);
+  if (wavelet.is_text() && Path(wavelet.text()).extension().string().size() > 1) {
+    wavelet.refuse(
+        "a file needs its sample interval too: {{ file = \"{}\", sample_interval = ... }}",
+        wavelet.text());
+  }
   if (wavelet.choice({"ricker", "impulse"}) == "impulse") {
     return impulse_wavelet(source["frequency"].otherwise(carried_frequency).positive());
   }

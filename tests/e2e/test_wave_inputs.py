@@ -1,11 +1,12 @@
 """Models, positions and wavelets in every format, and what is refused."""
 
+import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from wave_truth import rough_model
+from wave_truth import ricker, rough_model
 
 MODEL = rough_model([21, 13, 17]).round()
 
@@ -75,6 +76,97 @@ def test_netcdf_with_named_axes_and_packed_values(small_wave):
     data["vp"][3, 2, 1] = np.nan
     data.to_netcdf("holed.nc", engine="netcdf4", encoding=packing)
     assert "(x 3, y 2, z 1) is NaN" in small_wave.refusal({"model.velocity": "holed.nc"})
+
+
+def save_netcdf(values, attributes=None, **coordinates):
+    """The model as [x, y, z], with each coordinate as (values, attributes), or None."""
+    pytest.importorskip("netCDF4")
+    xarray = pytest.importorskip("xarray")
+    given = {name: (name, *rest) for name, rest in coordinates.items() if rest}
+    data = xarray.Dataset({"vp": (list(coordinates), values.T, attributes)}, given)
+    data.to_netcdf("model.nc", engine="netcdf4")
+    return "model.nc"
+
+
+DEPTHS = np.arange(17) * 10.0
+
+
+def test_netcdf_axes_by_other_names(small_wave):
+    assert_reads_as(small_wave, save_netcdf(MODEL, x=None, y=None, depth=None))
+    assert_reads_as(small_wave, save_netcdf(MODEL, easting=None, northing=None, level=None))
+    name = save_netcdf(MODEL, inline=None, crossline=None, depth=None)
+    assert "(inline, crossline, depth), so it needs axes" in small_wave.refusal(
+        {"model.velocity": name}
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "coordinate", "upside_down"),
+    [
+        ("depth", (DEPTHS[::-1] / 1000, {"units": "km"}), True),
+        ("z", (DEPTHS[::-1], {"positive": "down"}), True),
+        ("z", (-DEPTHS, {"positive": "up"}), False),
+        ("elevation", (DEPTHS, {}), True),
+    ],
+)
+def test_netcdf_coordinates_say_which_way_is_down(small_wave, name, coordinate, upside_down):
+    stored = MODEL[:: -1 if upside_down else 1, ::-1]
+    north_first = (np.arange(13)[::-1] * 10.0, {})
+    assert_reads_as(small_wave, save_netcdf(stored, x=None, y=north_first, **{name: coordinate}))
+
+
+def test_netcdf_that_is_ambiguous_or_contradicts_the_config(small_wave):
+    def refusal(z, attributes=None):
+        name = save_netcdf(MODEL[::-1], attributes, x=None, y=None, z=(z, {}))
+        return small_wave.refusal({"model.velocity": name})
+
+    assert "in ft/s" in refusal(DEPTHS, {"units": "ft/s"})
+    assert "not evenly spaced" in refusal(DEPTHS**2)
+    assert "20 m apart along z" in refusal(2 * DEPTHS)
+    assert 'flip = "z"' in refusal(DEPTHS[::-1])
+    assert_reads_as(small_wave, {"file": "model.nc", "flip": "z"})
+
+
+def test_formats_that_are_not_read_are_named(small_wave):
+    io = pytest.importorskip("scipy.io")
+    np.savez("model.npz", MODEL)
+    io.savemat("model.mat", {"vp": MODEL})
+    with io.netcdf_file("model.nc", "w") as file:
+        file.createDimension("z", 17)
+    for name, advice in [("npz", "numpy.save"), ("mat", "-v7.3"), ("nc", "netCDF-3")]:
+        assert advice in small_wave.refusal({"model.velocity": f"model.{name}"})
+        assert advice in small_wave.refusal({"receivers.positions": f"model.{name}"})
+
+
+def with_wavelet(job, interval=0.004):
+    wavelet = {"file": "wavelet.csv", "sample_interval": interval}
+    return job.but({"source.wavelet": wavelet, "source.frequency": None})
+
+
+def test_a_wavelets_times_are_followed(small_wave):
+    times = np.arange(-25, 26) * 0.004 + 0.12
+    samples = ricker(times - 0.12)
+    np.savetxt("wavelet.csv", samples)
+    expected = with_wavelet(small_wave).run({"source.delay": 0.02})["traces"]
+    table = np.c_[(1000 * times).round(), samples]
+    np.savetxt("wavelet.csv", table, delimiter=",", header="time (ms),amplitude")
+    np.testing.assert_array_equal(with_wavelet(small_wave).run()["traces"], expected)
+    assert "0.004 s apart" in with_wavelet(small_wave, 0.002).refusal()
+
+
+def test_a_file_wavelet_may_be_no_more_wrong_than_rickers_at_its_limit(small_wave):
+    def error(plan):
+        return float(re.search(r"([\d.]+)% after 5 wavelengths", plan.stdout)[1])
+
+    at_limit = error(small_wave.but({"source.frequency": 25}).call("--check"))
+    job, times = with_wavelet(small_wave, 0.001), np.arange(-200, 200) * 0.001
+    np.savetxt("wavelet.csv", ricker(times, 24.9))
+    job.call("--check")
+    np.savetxt("wavelet.csv", ricker(times, 12) + 0.3 * ricker(times, 70))
+    assert error(job.but({"grid.allow_dispersion": True}).call("--check")) > 10
+    spacing = float(re.search(r"a spacing of at most ([\d.]+)", job.refusal())[1])
+    finer = job.but({"grid.spacing": spacing, "grid.nodes": [81, 41, 61]})
+    assert at_limit / 2 < error(finer.call("--check")) < 1.11 * at_limit
 
 
 def test_layers(small_wave):
@@ -148,6 +240,8 @@ def test_delays_from_a_file(small_wave):
         ({"model.velocity": "absent.npy"}, "absent.npy"),
         ({"model.velocity": {"layers": [{"top": 5, "value": 1500}]}}, "first layer"),
         ({"model.velocity": 2.0}, "km/s"),
+        ({"model.velocity": {"layers": [{"top": 0, "value": 1.5}]}}, "multiply them by 1000"),
+        ({"source.wavelet": "w.csv"}, '{ file = "w.csv", sample_interval'),
         ({"time.duration": 1e9}, "limit"),
         ({"time.sample_interval": 1e-12}, "limit"),
         ({"boundary.width": 2}, "from 4 to"),

@@ -1,0 +1,107 @@
+#include "host/io/heading.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "host/core/text.hpp"
+
+namespace kiln {
+namespace {
+
+bool lists(std::string_view spellings, const std::string& word) {
+  return (" " + std::string(spellings) + " ").find(" " + word + " ") != std::string::npos;
+}
+
+struct NamedDirection {
+  std::string_view spellings;
+  Direction direction;
+};
+
+constexpr std::array<NamedDirection, 9> directions{{
+    {"x", {0, false, 0}},
+    {"y", {1, false, 0}},
+    {"z", {2, false, 0}},
+    {"easting east", {0, false, 2}},
+    {"northing north", {1, false, 2}},
+    {"depth tvd", {2, false, 2}},
+    {"elevation elev height altitude alt", {2, true, 4}},
+    {"e", {0, false, 4}},
+    {"n", {1, false, 4}},
+}};
+
+struct NamedUnit {
+  std::string_view spellings;
+  Quantity quantity;
+  double size;
+};
+
+constexpr std::array<NamedUnit, 13> units{{
+    {"m metre metres meter meters", Quantity::length, 1},
+    {"km kilometre kilometres kilometer kilometers", Quantity::length, 1e3},
+    {"cm centimetres centimeters", Quantity::length, 1e-2},
+    {"mm millimetres millimeters", Quantity::length, 1e-3},
+    {"um µm μm micron microns", Quantity::length, 1e-6},
+    {"ft feet foot", Quantity::length, 0.3048},
+    {"usft ftus", Quantity::length, 1200.0 / 3937},
+    {"inch inches", Quantity::length, 0.0254},
+    {"deg degree degrees lat latitude lon longitude", Quantity::length, 0},
+    {"s sec second seconds", Quantity::time, 1},
+    {"ms msec milliseconds", Quantity::time, 1e-3},
+    {"us µs μs usec microseconds", Quantity::time, 1e-6},
+    {"ns nanoseconds", Quantity::time, 1e-9},
+}};
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view heading) {
+  std::vector<std::string> words(1);
+  for (const char letter : lower_case(heading)) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (std::isalnum(code) != 0 || code >= 0x80) {
+      words.back() += letter;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+std::optional<Direction> direction_of(std::string_view heading) {
+  const auto words = words_of(heading);
+  std::optional<Direction> best;
+  bool upward = false;
+  for (const std::string& word : words) {
+    for (auto [spellings, direction] : directions) {
+      if (!lists(spellings, word)) continue;
+      upward = upward || direction.upward;
+      if (&word != words.data()) ++direction.doubt;
+      if (!best || direction.doubt < best->doubt) best = direction;
+    }
+  }
+  // "Z (elevation)"
+  if (best && best->axis == 2) best->upward = upward;
+  return best;
+}
+
+std::optional<Unit> unit_of(std::string_view heading, Quantity quantity) {
+  auto words = words_of(heading);
+  // Only there is it not the word of "x in metres".
+  if (!words.empty() && words.back() == "in") words.back() = "inches";
+  std::optional<Unit> last;
+  for (const std::string& word : words) {
+    for (const NamedUnit& unit : units) {
+      if (unit.quantity == quantity && lists(unit.spellings, word)) last = {word, unit.size};
+    }
+  }
+  return last;
+}
+
+bool is_unit(std::string_view cell) {
+  return cell.starts_with('(') || cell.starts_with('[') ||
+         (words_of(cell).size() == 1 &&
+          (unit_of(cell, Quantity::length) || unit_of(cell, Quantity::time)));
+}
+
+}  // namespace kiln
