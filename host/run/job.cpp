@@ -16,7 +16,7 @@ Shape Plan::shape_of(const LabelledArray& array) const {
 }
 
 double Plan::output_bytes() const {
-  double bytes = 0;
+  double bytes = item_array_bytes;
   for (const auto* kind : {&arrays, &totals}) {
     for (const LabelledArray& array : *kind) {
       bytes +=

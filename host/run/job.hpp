@@ -39,6 +39,7 @@ struct Plan {
   std::vector<std::pair<std::string, std::variant<std::int64_t, double>>> attributes;
   /// None, or a side file for each item, which its shard writes: see Job::use_item_files.
   std::vector<Path> item_files;
+  double item_array_bytes = 0;  ///< Of the arrays that tasks add with Part::add.
 
   double host_bytes = 0;  ///< Beyond what the job already holds.
   double gpu_bytes = 0;
