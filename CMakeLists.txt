@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KILN_CUDA "Build the GPU engines if there is a CUDA compiler" ON)
+option(KILN_ALL_GPUS "Compile for every GPU that nvcc knows, from sm_75 up" OFF)
 option(KILN_MPI "Support mpirun and srun if there is an MPI library" ON)
 option(KILN_TESTS "Build the unit tests" ON)
 
@@ -16,7 +17,6 @@ set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # For scripts/bundle: executables, and the libraries they load, look in ../lib first.
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 add_link_options(LINKER:--disable-new-dtags)
@@ -28,6 +28,10 @@ if(KILN_CCACHE)
 endif()
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/kiln")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 include(cmake/KilnDependencies.cmake)
 include(cmake/KilnLayer.cmake)
 
@@ -59,5 +63,4 @@ if(KILN_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(DIRECTORY configs data docs scripts/slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln"
-        USE_SOURCE_PERMISSIONS)
+include(cmake/KilnPackage.cmake)

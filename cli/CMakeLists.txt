@@ -4,7 +4,7 @@ function(kiln_executable name template)
   configure_file(${template} ${name}.cpp @ONLY)
   add_executable(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
   target_link_libraries(${name} PRIVATE kiln_cli ${ARGN})
-  install(TARGETS ${name})
+  install(TARGETS ${name} RUNTIME_DEPENDENCY_SET kiln_libraries)
 endfunction()
 
 foreach(tool IN LISTS KILN_TOOLS)

@@ -1,0 +1,19 @@
+install(DIRECTORY configs data docs scripts/slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln"
+        USE_SOURCE_PERMISSIONS)
+install(FILES README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln")
+
+# Copies of the libraries that the executables load, but for those that must be the machine's own:
+# glibc, the NVIDIA driver and MPI.
+file(STRINGS cmake/host-libraries.txt of_the_host)
+install(RUNTIME_DEPENDENCY_SET kiln_libraries
+        PRE_EXCLUDE_REGEXES "^${of_the_host}"
+        LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kiln" COMPONENT libraries EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME "kiln-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL programs libraries)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+include(CPack)
