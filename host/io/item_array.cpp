@@ -1,6 +1,6 @@
 #include "host/io/item_array.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 #include <libdeflate.h>
 
