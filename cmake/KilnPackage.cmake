@@ -5,6 +5,7 @@ install(FILES README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln")
 # Copies of the libraries that the executables load, but for those that must be the machine's own:
 # glibc, the NVIDIA driver and MPI.
 file(STRINGS cmake/host-libraries.txt of_the_host)
+install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()" ALL_COMPONENTS)
 install(RUNTIME_DEPENDENCY_SET kiln_libraries
         PRE_EXCLUDE_REGEXES "^${of_the_host}"
         LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kiln" COMPONENT libraries EXCLUDE_FROM_ALL)
