@@ -1,0 +1,78 @@
+#include "cuda/mandelbrot/follow.cuh"
+#include "cuda/mandelbrot/launch.hpp"
+#include "cuda/runtime/check.hpp"
+
+namespace kiln::mandelbrot::gpu {
+namespace {
+
+// A warp runs until its slowest sample ends, so it takes a compact 8 x 4 patch. A block holds its
+// registers until its slowest warp ends, so blocks are small.
+constexpr int warp_threads = 32;
+constexpr int block_tiles = 2;
+constexpr int block_threads = block_tiles * tile_pixels;
+constexpr int resident_threads = 1024;
+
+__global__ void survey_kernel(const __grid_constant__ Scene scene, Span tiles) {
+  const int offset = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const bool wanted = offset < tiles.count;
+  const int tile = tiles.first + offset;
+  const Complex center = scene.raster.tile_center(tile);
+  const unsigned limit = scene.survey_limit();
+  const Escape escape = scene.deep ? follow(scene.perturbed, limit, center, wanted)
+                                   : follow(scene.direct, limit, center, wanted);
+  if (wanted) scene.tile_inside[tile] = scene.prove_inside(tile, escape);
+}
+
+template <class Method>
+__global__ void __launch_bounds__(block_threads, resident_threads / block_threads)
+    sample_kernel(Method method, Scene scene, Canvas canvas, Span tiles, int first_sample) {
+  const int offset = static_cast<int>(blockIdx.x * block_tiles + threadIdx.y);
+  const int tile = tiles.first + offset;
+  const int sample = first_sample + static_cast<int>(blockIdx.y);
+  const Pixel pixel = scene.raster.pixel(tile, static_cast<int>(threadIdx.x));
+  if (offset >= tiles.count) return;
+  const bool in_image = scene.raster.contains(pixel);
+  const Escape escape = follow(method, scene.limit, scene.raster.sample_point(pixel, sample),
+                               in_image && scene.tile_inside[tile] == 0);
+  if (in_image) canvas.record(scene.raster.index(pixel), sample, escape);
+}
+
+__global__ void develop_kernel(Canvas canvas, int values, int samples) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i < values) canvas.rgb[i] = canvas.coloring.mean_srgb(canvas.light[i], samples);
+}
+
+}  // namespace
+
+void prepare(cudaStream_t stream) {
+  const Scene scene{.raster = {.width = 1}};
+  survey_kernel<<<1, warp_threads, 0, stream>>>(scene, {});
+  sample_kernel<<<1, 1, 0, stream>>>(scene.direct, scene, {}, {}, 0);
+  sample_kernel<<<1, 1, 0, stream>>>(scene.perturbed, scene, {}, {}, 0);
+  develop_kernel<<<1, 1, 0, stream>>>({}, 0, 0);
+  cuda::check(cudaGetLastError());
+}
+
+void launch_survey(const Scene& scene, Span tiles, cudaStream_t stream) {
+  survey_kernel<<<divide_up(tiles.count, warp_threads), warp_threads, 0, stream>>>(scene, tiles);
+  cuda::check(cudaGetLastError());
+}
+
+void launch_sample(const Scene& scene, const Canvas& canvas, Span tiles, Span samples,
+                   cudaStream_t stream) {
+  const dim3 blocks(divide_up(tiles.count, block_tiles), samples.count);
+  const dim3 threads(tile_pixels, block_tiles);
+  const auto launch = [&](const auto& method) {
+    sample_kernel<<<blocks, threads, 0, stream>>>(method, scene, canvas, tiles, samples.first);
+  };
+  scene.deep ? launch(scene.perturbed) : launch(scene.direct);
+  cuda::check(cudaGetLastError());
+}
+
+void launch_develop(const Canvas& canvas, int values, int samples, cudaStream_t stream) {
+  constexpr int threads = 256;
+  develop_kernel<<<divide_up(values, threads), threads, 0, stream>>>(canvas, values, samples);
+  cuda::check(cudaGetLastError());
+}
+
+}  // namespace kiln::mandelbrot::gpu
