@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 
-#include "host/core/parallel.hpp"
 #include "host/run/record.hpp"
 
 namespace kiln {
@@ -25,9 +25,17 @@ Path ItemFiles::unfinished(std::int64_t item) const {
 
 void ItemFiles::sync(std::int64_t growing_item, std::int64_t end_item) {
   const std::int64_t end = std::min(end_item - first_item_, std::ssize(names_));
-  parallel_for(end - synced_, 1, [&](std::int64_t i, std::int64_t) {
-    if (const Path path = temporary(synced_ + i); fs::exists(path)) sync_to_disk(path);
-  });
+  // These threads only wait, and a file system serves all that are waiting with one flush.
+  constexpr std::int64_t at_once = 32;
+  std::vector<std::future<void>> waits;
+  for (std::int64_t first = synced_; first < std::min(end, synced_ + at_once); ++first) {
+    waits.push_back(std::async(std::launch::async, [this, first, end] {
+      for (std::int64_t i = first; i < end; i += at_once) {
+        if (const Path path = temporary(i); fs::exists(path)) sync_to_disk(path);
+      }
+    }));
+  }
+  for (auto& wait : waits) wait.get();
   synced_ = std::min(growing_item - first_item_, end);
 }
 
