@@ -50,6 +50,7 @@ constexpr std::array<NamedUnit, 13> units{{
     {"ms msec milliseconds", Quantity::time, 1e-3},
     {"us µs μs usec microseconds", Quantity::time, 1e-6},
     {"ns nanoseconds", Quantity::time, 1e-9},
+    {"ps picoseconds", Quantity::time, 1e-12},
 }};
 
 }  // namespace

@@ -254,4 +254,17 @@ Series parse_series(std::string_view text, const std::string& name, const std::s
   return series;
 }
 
+std::vector<double> parse_seconds(std::string_view text, const std::string& name,
+                                  const std::string& column, const TableFormat& format) {
+  const std::vector<Column> wanted{{format.columns.empty() ? column : format.columns[0]}};
+  const TableLayout table(text, name, format, wanted);
+  const Places places = find_columns(table, wanted);
+  std::vector<double> values = read_numbers(table, places, format);
+  refuse_gaps(table, wanted[0]);
+  if (const auto unit = unit_of(heading_of(table, places[0]), Quantity::time)) {
+    for (double& value : values) value *= unit->size;
+  }
+  return values;
+}
+
 }  // namespace kiln

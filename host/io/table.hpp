@@ -41,6 +41,10 @@ struct Series {
 Series parse_series(std::string_view text, const std::string& name, const std::string& column,
                     const TableFormat& format);
 
+/// One column of times or delays, in seconds. A unit in its header is followed.
+std::vector<double> parse_seconds(std::string_view text, const std::string& name,
+                                  const std::string& column, const TableFormat& format);
+
 /// The keys that a table input may have, and these of the caller's.
 std::vector<std::string> table_keys(std::vector<std::string> own);
 
@@ -49,5 +53,6 @@ std::vector<std::string> table_keys(std::vector<std::string> own);
 std::vector<double> read_table(const Setting& input, const std::vector<std::string>& columns);
 std::vector<double> read_position_table(const Setting& input);
 Series read_series(const Setting& input, const std::string& column);
+std::vector<double> read_seconds(const Setting& input, const std::string& column);
 
 }  // namespace kiln

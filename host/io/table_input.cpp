@@ -95,4 +95,15 @@ Series read_series(const Setting& input, const std::string& column) {
   return series;
 }
 
+std::vector<double> read_seconds(const Setting& input, const std::string& column) {
+  if (const auto path = text_file(input)) {
+    return parse_seconds(read_text(*path), path->string(), column, read_format(input, 1));
+  }
+  std::vector<double> values = read_array_table(input, 1);
+  if (const auto unit = unit_of(ArrayInput(input).units(), Quantity::time)) {
+    for (double& value : values) value *= unit->size;
+  }
+  return values;
+}
+
 }  // namespace kiln
