@@ -36,7 +36,7 @@ struct NamedUnit {
   double size;
 };
 
-constexpr std::array<NamedUnit, 13> units{{
+constexpr std::array<NamedUnit, 14> units{{
     {"m metre metres meter meters", Quantity::length, 1},
     {"km kilometre kilometres kilometer kilometers", Quantity::length, 1e3},
     {"cm centimetres centimeters", Quantity::length, 1e-2},
