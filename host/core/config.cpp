@@ -107,6 +107,20 @@ void list_differences(const toml::node* theirs, const toml::node* ours, const st
   }
 }
 
+/// toml++ takes a level of the stack for each part of a key, and sets no limit.
+void refuse_deep_keys(std::string_view text, const Path& file) {
+  constexpr int most_parts = 1000;
+  int parts = 1;
+  char last = '.';
+  for (const char letter : text) {
+    if (letter == '\n' || letter == ',' || letter == '=') parts = 1;
+    if (letter == '.' && last != '.' && ++parts > most_parts) {
+      refuse("{}: a key may have at most {} parts", file.string(), most_parts);
+    }
+    last = letter;
+  }
+}
+
 }  // namespace
 
 std::string brief(const toml::node& node) {
@@ -129,6 +143,7 @@ std::string brief(const toml::node& node) {
 }
 
 Config::Config(const std::string& text, const Path& file) : tree_(std::make_shared<ConfigTree>()) {
+  refuse_deep_keys(text, file);
   const LongNumbers numbers(text);
   try {
     tree_->root = toml::parse(numbers.text(), file.string());

@@ -57,6 +57,10 @@ void refuse_foreign_format(const Setting& input, const Path& path) {
 }
 
 ArrayInput::ArrayInput(const Setting& input) : format_(open_format(input)) {
+  constexpr double most_values = 1e18;
+  if (unchecked_count(shape()) > most_values) {
+    input.refuse("the array's shape, {}, is too large to be true", format_shape(shape()));
+  }
   if (unchecked_count(shape()) == 0) input.refuse("the array is empty: {}", format_shape(shape()));
 }
 

@@ -9,6 +9,9 @@
 // Splitting a text table into lines, cells and numbers.
 namespace kiln {
 
+/// Of any text table, and of positions and series in any format.
+inline constexpr std::int64_t max_table_rows = 10'000'000;
+
 struct TextLine {
   std::int64_t number;  ///< From 1.
   std::string_view text;

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "host/core/machine.hpp"
 #include "host/core/text.hpp"
 #include "host/io/array.hpp"
 #include "host/io/heading.hpp"
 #include "host/io/table.hpp"
+#include "host/io/table_cells.hpp"
 
 namespace kiln {
 namespace {
@@ -29,7 +32,9 @@ TableFormat read_format(const Setting& input, std::size_t columns) {
   return format;
 }
 
-std::vector<double> read_array_table(const Setting& input, std::int64_t columns) {
+std::vector<double> read_array_table(
+    const Setting& input, std::int64_t columns,
+    std::int64_t most_rows = std::numeric_limits<std::int64_t>::max()) {
   const ArrayInput array(input);
   const Shape& shape = array.shape();
   const std::int64_t count = element_count(shape);
@@ -38,6 +43,8 @@ std::vector<double> read_array_table(const Setting& input, std::int64_t columns)
                     (one_line && (columns == 1 || count == columns));
   if (!fits)
     input.refuse("the array's shape is {}, but must be rows x {}", format_shape(shape), columns);
+  if (count / columns > most_rows) input.refuse("there may be at most {} rows", most_rows);
+  require_memory("host", 2 * unchecked_count(shape) * sizeof(double), available_memory());
   const auto stored = array.read<double>();
   const Shape strides = one_line ? Shape{columns, 1} : array.strides();
   std::vector<double> values(count);
@@ -75,7 +82,7 @@ std::vector<double> read_table(const Setting& input, const std::vector<std::stri
 
 std::vector<double> read_position_table(const Setting& input) {
   const auto path = text_file(input);
-  if (!path) return read_array_table(input, 3);
+  if (!path) return read_array_table(input, 3, max_table_rows);
   TableFormat format = read_format(input, 3);
   if (input.is_table() && input["convert"].given()) format.convert = input["convert"].flag();
   return parse_positions(read_text(*path), path->string(), format);
@@ -85,7 +92,7 @@ Series read_series(const Setting& input, const std::string& column) {
   if (const auto path = text_file(input)) {
     return parse_series(read_text(*path), path->string(), column, read_format(input, 1));
   }
-  Series series{read_array_table(input, 1)};
+  Series series{read_array_table(input, 1, max_table_rows)};
   for (ArrayAxis& axis : ArrayInput(input).axes()) {
     const auto unit = unit_of(axis.units, Quantity::time);
     if (!unit || axis.coordinates.size() != series.values.size()) continue;

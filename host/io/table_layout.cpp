@@ -71,6 +71,11 @@ std::optional<int> Column::doubt(std::string_view heading) const {
 TableLayout::TableLayout(std::string_view text, std::string name, const TableFormat& format,
                          const std::vector<Column>& columns)
     : name_(std::move(name)) {
+  constexpr std::int64_t lines_of_title = 1000;
+  if (std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r')) >
+      max_table_rows + lines_of_title) {
+    refuse("{}: a text table may have at most {} rows", name_, max_table_rows);
+  }
   const auto lines = [&] { return split_lines(text, format.skip_rows.value_or(0)); };
   auto all = lines();
   delimiter_ = format.delimiter.value_or(choose_delimiter(all));

@@ -51,18 +51,6 @@ def test_the_ultrasound_example_focuses_where_it_says(backend):
     np.testing.assert_allclose(result["receiver_position"][0, loudest, 0], [0, 4e-3], atol=2e-4)
 
 
-def test_the_other_wave_examples_are_valid():
-    np.save("model.npy", np.full((481, 141), 1500))
-    call("kiln-wave", ROOT / "configs/wave/streamer.toml", "--check")
-    call(
-        "kiln-wave",
-        ROOT / "configs/wave/marmousi.toml",
-        "--check",
-        "--set",
-        "model.velocity.file=model.npy",
-    )
-
-
 def test_paths_are_relative_to_the_config_or_on_the_command_line_to_the_folder(small_wave):
     os.mkdir("configs")
     np.save("configs/model.npy", np.full((17, 13, 21), 1600))

@@ -50,6 +50,10 @@ TEST_CASE("spellings of one meaning resolve to one text") {
         std::vector<std::string>{"count is 3 there and 4 here", "length is 1 there and 2 here"});
 }
 
+TEST_CASE("a table's name that toml++ does not expect is refused") {
+  CHECK(has(refusal([] { const Config config("[{source]", "c.toml"); }), "c.toml:1"));
+}
+
 TEST_CASE("the resolved config keeps every bit of every number") {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 500; ++trial) {
