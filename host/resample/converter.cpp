@@ -1,0 +1,231 @@
+#include "host/resample/converter.hpp"
+
+#include <algorithm>
+
+#include "host/core/error.hpp"
+#include "host/resample/levels.hpp"
+#include "host/resample/timing.hpp"
+
+namespace kiln::resample {
+namespace {
+
+using Ending = Design::Ending;
+
+/// Input and output together. A core works best within its cache, and a GPU needs a large block to
+/// fill it.
+double block_bytes(Crew crew, bool gpu) {
+  if (gpu) return crew.whole ? 0x1p27 : 0x1p22;
+  return crew.whole ? std::min(0x1p22 * crew.size(), 0x1p26) : 0x1p19;
+}
+
+std::int64_t regular_block(const Settings& settings, const Signal& signal, Crew crew, bool gpu) {
+  // The sharp filter is about this many outputs long, and each block reads that much again.
+  constexpr double least = 256;
+  // The output is copied on its way to the files, so it gets about half of the block at most.
+  const double output_bytes = (settings.float64 ? 8.0 : 4.0) * signal.input.channels *
+                              std::max(1 + 1 / signal.design.ratio.value(), 1.9);
+  return std::llround(std::max(block_bytes(crew, gpu) / output_bytes, least));
+}
+
+/// The most samples over which listed positions are converted in one go.
+std::int64_t widest_run(const Settings& settings, const Signal& signal, Crew crew, bool gpu) {
+  const auto outputs = static_cast<double>(regular_block(settings, signal, crew, gpu));
+  return std::llround(1.25 * outputs * signal.design.by_output.step) + 64;
+}
+
+/// The samples that the ending reads, for positions whose whole parts are in a range.
+Range ending_inputs(const Settings& settings, const Design& design, Range wholes) {
+  const int taps = settings.float64 ? Interpolator<double>::taps : Interpolator<float>::taps;
+  const std::int64_t reach =
+      design.ending == Ending::long_sinc ? settings.method.sinc_half_width : taps / 2;
+  return Range::between(wholes.first - reach + 1, wholes.end() + reach);
+}
+
+template <class Real>
+void require_finite(const Signal& signal, Block<const Real> block, Crew crew) {
+  if (find_levels(block, crew).finite()) return;
+  const auto place = std::find_if_not(block.data, block.data + block.size(),
+                                      [](Real value) { return std::isfinite(value); }) -
+                     block.data;
+  refuse("{} holds {} at sample {} of channel {}, and samples must be finite float{} numbers",
+         signal.name, std::isnan(block.data[place]) ? "NaN" : "an infinity",
+         block.range.first + place % block.range.count, place / block.range.count,
+         8 * sizeof(Real));
+}
+
+}  // namespace
+
+Blocking::Blocking(const Settings& settings, const Signal& signal, Crew crew, bool gpu)
+    : outputs(regular_block(settings, signal, crew, gpu)) {
+  const Design& design = signal.design;
+  const int channels = signal.input.channels;
+  // Each block of times that are out of order may be a pass over the whole input.
+  constexpr std::int64_t listed_values = 1 << 22;
+  if (!settings.times.empty()) outputs = divide_up<std::int64_t>(listed_values, channels);
+  if (!settings.method.regular) outputs = std::min(outputs, listed_values);
+  if (design.ending == Ending::long_sinc) {
+    // A fraction of a second, so that a signal to stop is soon heard.
+    const double taps = gpu ? 0x1p34 : 0x1p28 * crew.size();
+    outputs =
+        std::min<std::int64_t>(outputs, std::llround(taps / (signal.sinc_taps(settings) + 1)));
+  }
+  outputs = std::clamp<std::int64_t>(outputs, 1, std::max<std::int64_t>(signal.length, 1));
+
+  const Range last =
+      design.ending == Ending::none
+          ? Range{signal.length / 2 - outputs / 2, outputs}
+          : ending_inputs(settings, design, {0, widest_run(settings, signal, crew, gpu)});
+  auto samples = static_cast<double>(outputs);
+  for (const Range range : design.ranges(last, signal.input.length)) {
+    samples += static_cast<double>(range.count);
+  }
+  // Away from the start, the sinc has taps on both sides.
+  if (design.ending == Ending::long_sinc) samples += signal.sinc_taps(settings) / channels / 2;
+  constexpr double values_per_position = 12;
+  values = samples * channels +
+           (settings.method.regular ? 0 : values_per_position * static_cast<double>(outputs));
+}
+
+template <class Real>
+Converter<Real>::Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine,
+                           Crew crew, bool gpu)
+    : settings_(settings), engine_(std::move(engine)), crew_(crew), gpu_(gpu) {}
+
+template <class Real>
+const Tables<Real>& Converter<Real>::tables_for(const Signal& signal) {
+  constexpr std::size_t most_kept = 8;
+  if (tables_.size() == most_kept && !tables_.contains(signal.input.rate)) tables_.clear();
+  return tables_.try_emplace(signal.input.rate, settings_.method, signal.design, *engine_)
+      .first->second;
+}
+
+template <class Real>
+std::int64_t Converter<Real>::block_length(const Signal& signal) {
+  const std::int64_t outputs = Blocking(settings_, signal, crew_, gpu_).outputs;
+  if (signal.design.ending != Ending::none || outputs == signal.length) return outputs;
+  const std::int64_t tile = tables_for(signal).banks().back().outputs * engine_->layout().tile_rows;
+  const std::int64_t unit = outputs < tile ? pack_samples : tile;
+  return outputs / unit * unit;
+}
+
+template <class Real>
+Block<const Real> Converter<Real>::convert(const Signal& signal, Source<Real>& source,
+                                           Range outputs) {
+  if (!settings_.method.regular) return convert_listed(signal, source, outputs);
+  const Positions positions{.clock = signal.design.by_output, .first_tick = outputs.first};
+  // A position on a sample may round either way.
+  const Range wholes =
+      Range::between(positions[0].whole - 1, positions[outputs.count - 1].whole + 2);
+  return run(signal, source, positions, wholes, outputs);
+}
+
+template <class Real>
+Block<const Real> Converter<Real>::convert_listed(const Signal& signal, Source<Real>& source,
+                                                  Range outputs) {
+  positions_.resize(outputs.count);
+  crew_.share(outputs.count, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+    find_positions(settings_, signal, outputs.first + begin,
+                   std::span(positions_).subspan(begin, end - begin));
+  });
+  const std::int64_t widest = widest_run(settings_, signal, crew_, gpu_);
+  const auto [low, high] = std::ranges::minmax(positions_, {}, &Position::whole);
+  if (high.whole - low.whole < widest) {
+    const Range wholes = Range::between(low.whole, high.whole + 1);
+    return {convert_positions(signal, source, positions_, wholes).data, signal.input.channels,
+            outputs};
+  }
+
+  // Too far apart for one block of input: take them in order of time, a cluster at a time.
+  constexpr std::int64_t widest_gap = 1 << 14;
+  std::vector<std::pair<std::int64_t, std::int64_t>> order(outputs.count);
+  for (std::int64_t i = 0; i < outputs.count; ++i) order[i] = {positions_[i].whole, i};
+  std::ranges::sort(order);
+  gathered_.resize(outputs.count * signal.input.channels);
+  const Block<Real> gathered{gathered_.data(), signal.input.channels, outputs};
+  std::vector<Position> cluster;
+  for (auto next = order.begin(); next != order.end(); cluster.clear()) {
+    const auto first = next;
+    do {
+      cluster.push_back(positions_[next++->second]);
+    } while (next != order.end() && next->first - first->first < widest &&
+             next->first - cluster.back().whole < widest_gap);
+    const Block<const Real> block = convert_positions(
+        signal, source, cluster, Range::between(first->first, cluster.back().whole + 1));
+    for (int channel = 0; channel < block.channels; ++channel) {
+      for (std::int64_t i = 0; i < block.range.count; ++i) {
+        gathered.channel(channel)[first[i].second] = block.channel(channel)[i];
+      }
+    }
+  }
+  return {gathered.data, gathered.channels, outputs};
+}
+
+template <class Real>
+Block<const Real> Converter<Real>::convert_positions(const Signal& signal, Source<Real>& source,
+                                                     std::span<const Position> positions,
+                                                     Range wholes) {
+  engine_positions_.assign(engine_->memory(), positions);
+  return run(signal, source, {engine_positions_.data()}, wholes, {0, std::ssize(positions)});
+}
+
+template <class Real>
+Block<const Real> Converter<Real>::run(const Signal& signal, Source<Real>& source,
+                                       const Positions& positions, Range wholes, Range outputs) {
+  Memory& memory = engine_->memory();
+  const Design& design = signal.design;
+  const Tables<Real>& tables = tables_for(signal);
+  const bool ends = design.ending != Ending::none;
+  std::vector<Range> ranges =
+      design.ranges(ends ? ending_inputs(settings_, design, wholes) : outputs, signal.input.length);
+  if (ends) ranges.push_back(outputs);
+
+  const int channels = signal.input.channels;
+  results_.resize(std::max(results_.size(), ranges.size() - 1));
+  for (std::size_t step = 0; step + 1 < ranges.size(); ++step) {
+    const std::int64_t size = ranges[step + 1].count * channels;
+    if (size > results_[step].size()) results_[step] = {memory, size + size / 16};
+  }
+  Block<const Real> block = load(signal, source, ranges[0]);
+
+  engine_->start_timing();
+  for (std::size_t step = 0; step + 1 < ranges.size(); ++step) {
+    const Block<Real> result{results_[step].data(), channels, ranges[step + 1]};
+    if (step < design.stages.size()) {
+      if (result.size() > 0) engine_->filter(tables.banks()[step], block, result);
+    } else if (design.ending == Ending::interpolator) {
+      engine_->interpolate(tables.interpolator(), positions, block, result);
+    } else {
+      engine_->sum_sinc(tables.sinc(), positions, block, result);
+    }
+    block = {result.data, channels, result.range};
+  }
+  seconds_ += engine_->finish();
+  block.data = static_cast<const Real*>(memory.view(block.data, block.size() * sizeof(Real)));
+  return block;
+}
+
+template <class Real>
+Block<const Real> Converter<Real>::load(const Signal& signal, Source<Real>& source, Range needed) {
+  if (needed.count == 0) return {nullptr, signal.input.channels, {}};
+  if (loaded_item_ == signal.index && loaded_.range.contains(needed)) return loaded_;
+  if (signal.design.ending == Ending::long_sinc) {
+    // Its blocks are short and share nearly all their input.
+    needed.count += widest_run(settings_, signal, crew_, gpu_);
+    needed = needed.within({0, signal.input.length});
+  }
+  loaded_item_ = -1;
+  samples_.clear();
+  samples_.resize(needed.count * signal.input.channels);
+  source.read({samples_.data(), signal.input.channels, needed}, crew_);
+  if (!source.always_finite()) {
+    require_finite<Real>(signal, {samples_.data(), signal.input.channels, needed}, crew_);
+  }
+  loaded_ = {engine_->send(samples_), signal.input.channels, needed};
+  loaded_item_ = signal.index;
+  return loaded_;
+}
+
+template class Converter<float>;
+template class Converter<double>;
+
+}  // namespace kiln::resample

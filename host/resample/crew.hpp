@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "host/core/parallel.hpp"
+
+namespace kiln::resample {
+
+/// The threads that work on one signal: all of them, or only the caller while the others have
+/// signals of their own.
+struct Crew {
+  bool whole = true;
+
+  int size() const { return whole ? thread_count() : 1; }
+
+  /// As parallel_for.
+  void share(std::int64_t count, std::int64_t grain,
+             const std::function<void(std::int64_t, std::int64_t)>& body) const {
+    if (whole) return parallel_for(count, grain, body);
+    for (std::int64_t begin = 0; begin < count; begin += grain) {
+      body(begin, std::min(begin + grain, count));
+    }
+  }
+};
+
+}  // namespace kiln::resample

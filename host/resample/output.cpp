@@ -1,0 +1,55 @@
+#include "host/resample/output.hpp"
+
+#include <algorithm>
+
+#include "host/run/sink.hpp"
+
+namespace kiln::resample {
+namespace {
+
+std::string group_of(std::int64_t item) { return fmt::format("/signals/{}", item); }
+
+}  // namespace
+
+void lay_out(Plan& plan) {
+  const std::string axis = "/files/file";
+  plan.axes = {{axis, plan.items}};
+  plan.arrays = {{"/files/path", ElementType::text, {axis}},
+                 {"/files/peak", ElementType::float64, {axis}},
+                 {"/files/status", ElementType::text, {axis}}};
+}
+
+ItemArray samples_array(const Signal& signal, ElementType type) {
+  return {.path = group_of(signal.index) + "/samples",
+          .type = type,
+          .axes = {"channel", "sample"},
+          .shape = {signal.input.channels, signal.length},
+          .attributes = {{"rate", signal.rate}},
+          .numbered = false};
+}
+
+void report_signal(Sink& sink, const Signal& signal, double peak, const std::string& error) {
+  sink.later(0, [row = Box{{signal.index}, {1}}, path = signal.name, peak,
+                 status = error.empty() ? "ok" : error](Part& part) {
+    part.put("/files/path", row, &path);
+    part.put("/files/peak", row, &peak);
+    part.put("/files/status", row, &status);
+  });
+  if (!error.empty()) sink.fail(signal.index, error);
+}
+
+Outcome finish_result(const hdf5::File& result, const SideFiles& /*side_files*/) {
+  const auto peaks = result.dataset("/files/peak").read<double>();
+  double highest = 0;
+  for (std::int64_t item = 0; item < std::ssize(peaks); ++item) {
+    if (!std::isnan(peaks[item])) {
+      highest = std::max(highest, peaks[item]);
+    } else if (result.contains(group_of(item))) {
+      result.remove(group_of(item));
+    }
+  }
+  return {
+      .facts = {{"peak", fmt::format("{:.6g} ({:.2f} dB)", highest, 20 * std::log10(highest))}}};
+}
+
+}  // namespace kiln::resample

@@ -1,0 +1,131 @@
+#include "host/resample/signal_task.hpp"
+
+#include <limits>
+
+#include "host/core/error.hpp"
+#include "host/core/stopwatch.hpp"
+#include "host/resample/output.hpp"
+#include "host/run/sink.hpp"
+
+namespace kiln::resample {
+
+template <class Real>
+SignalTask<Real>::SignalTask(const Settings& settings, const Signal& signal,
+                             Converter<Real>& converter, const ItemFiles& files)
+    : settings_(settings),
+      signal_(signal),
+      converter_(converter),
+      files_(files),
+      ended_(!signal.error.empty()),
+      error_(signal.error) {}
+
+template <class Real>
+void SignalTask<Real>::convert_whole(Converter<Real>& converter, int at_once) {
+  while (!ended_) step(converter);
+  seconds_ /= at_once;
+}
+
+template <class Real>
+Progress SignalTask<Real>::advance(Sink& sink, double seconds) {
+  const Stopwatch elapsed;
+  do {
+    if (!ended_) step(converter_);
+    hand_over(sink);
+  } while (!ended_ && elapsed.seconds() < seconds);
+  if (!ended_) {
+    // A checkpoint may follow, and it syncs the file.
+    if (encoder_) encoder_->wait();
+    return {static_cast<double>(next_) / static_cast<double>(signal_.length),
+            std::exchange(seconds_, 0)};
+  }
+  report_signal(sink, signal_, whole_ ? levels_.peak() : std::numeric_limits<double>::quiet_NaN(),
+                error_);
+  return {1, seconds_};
+}
+
+template <class Real>
+void SignalTask<Real>::state(Archive& archive) {
+  archive(next_, levels_);
+  const auto& audio = settings_.audio;
+  if (archive.saving() || !audio || clips()) return;
+  // The file is gone if the run went on past this checkpoint and then failed.
+  if (!audio->format.can_continue() || !std::filesystem::exists(files_.unfinished(signal_.index))) {
+    next_ = 0;
+  }
+}
+
+template <class Real>
+bool SignalTask<Real>::clips() const {
+  return settings_.audio && would_clip(levels_, settings_.audio->format);
+}
+
+template <class Real>
+void SignalTask<Real>::step(Converter<Real>& converter) {
+  const auto& audio = settings_.audio;
+  try {
+    if (!source_) {
+      source_ = open_source<Real>(settings_.input, signal_.index);
+      if (audio && !clips()) {
+        encoder_.emplace(files_.unfinished(signal_.index), *audio, settings_.seed, signal_, next_);
+      }
+    }
+    if (next_ < signal_.length) convert_block(converter);
+  } catch (const InputError& error) {
+    if (!settings_.input.batch) throw;
+    return end(error.what());
+  }
+  if (next_ < signal_.length) return;
+  whole_ = true;
+  if (!audio || !clips()) return end("");
+  const double gain = settings_.gain_db + headroom_db(levels_, audio->format);
+  end(
+      fmt::format("{} would clip, with a peak of {:.6g}, so it has no audio file. "
+                  "output.gain_db = {:.2f} would fit",
+                  signal_.name, levels_.peak(), std::floor(100 * gain) / 100));
+}
+
+template <class Real>
+void SignalTask<Real>::convert_block(Converter<Real>& converter) {
+  const Crew crew = converter.crew();
+  const Range range = Range{next_, converter.block_length(signal_)}.within({0, signal_.length});
+  const Block<const Real> block = converter.convert(signal_, *source_, range);
+  seconds_ += converter.take_seconds();
+  next_ = range.end();
+
+  levels_.include(find_levels(block, crew));
+  if (!levels_.finite()) refuse("{} overflows float{} on the way", signal_.name, 8 * sizeof(Real));
+  // A signal that clips goes on without audio, to find the gain that would fit all of it.
+  if (encoder_ && !clips()) encoder_->write(block, crew);
+  if (!settings_.keep_samples) return;
+  Real* kept = pieces_.emplace_back(Piece{range, LargeVector<Real>(block.size())}).samples.data();
+  crew.share(block.size(), 1 << 19, [&](std::int64_t begin, std::int64_t end) {
+    std::copy(block.data + begin, block.data + end, kept + begin);
+  });
+}
+
+template <class Real>
+void SignalTask<Real>::end(std::string error) {
+  ended_ = true;
+  error_ = std::move(error);
+  if (encoder_) encoder_->close();
+  encoder_.reset();
+  source_.reset();
+  if (!whole_) pieces_.clear();
+  if (settings_.audio && !error_.empty()) std::filesystem::remove(files_.unfinished(signal_.index));
+}
+
+template <class Real>
+void SignalTask<Real>::hand_over(Sink& sink) {
+  if (!settings_.keep_samples || (pieces_.empty() && !whole_)) return;
+  const ItemArray array = samples_array(signal_, element_type<Real>());
+  sink.later(0, [array](Part& part) { part.add(array); });
+  for (Piece& piece : std::exchange(pieces_, {})) {
+    sink.put(array.path, {{0, piece.range.first}, {signal_.input.channels, piece.range.count}},
+             std::move(piece.samples));
+  }
+}
+
+template class SignalTask<float>;
+template class SignalTask<double>;
+
+}  // namespace kiln::resample

@@ -1,0 +1,61 @@
+#include "host/resample/timing.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "cuda/maths/random.hpp"
+
+namespace kiln::resample {
+namespace {
+
+using std::numbers::pi;
+
+/// In samples. It is far outside any signal, and a time further out is moved to it.
+constexpr double furthest = 0x1p45;
+
+/// Each kind has random numbers of its own, so that adding one leaves the others as they were.
+double random_jitter(const Settings& settings, std::int64_t item, std::int64_t output) {
+  const Jitter& jitter = settings.jitter;
+  const auto uniform_pair = [&](int kind) {
+    const auto [word] = random_words(settings.seed, Purpose::clock_jitter, item, 4 * output + kind);
+    return std::pair{uniform_double(word[0], word[1]), uniform_double(word[2], word[3])};
+  };
+  double seconds = 0;
+  if (jitter.uniform_peak > 0) seconds += jitter.uniform_peak * (2 * uniform_pair(0).first - 1);
+  if (jitter.triangular_peak > 0) {
+    const auto [a, b] = uniform_pair(1);
+    seconds += jitter.triangular_peak * (a - b);
+  }
+  if (jitter.gaussian_rms > 0) {
+    const auto [a, b] = uniform_pair(2);
+    seconds += jitter.gaussian_rms * std::sqrt(-2 * std::log(a)) * std::cos(2 * pi * b);
+  }
+  return seconds;
+}
+
+Position bounded_at(const Clock& clock, double tick) {
+  return clock.at(std::clamp(tick, -furthest / clock.step, furthest / clock.step));
+}
+
+}  // namespace
+
+void find_positions(const Settings& settings, const Signal& signal, std::int64_t first,
+                    std::span<Position> positions) {
+  const Jitter& jitter = settings.jitter;
+  const bool listed = !settings.times.empty();
+  const Clock& clock = listed ? signal.design.by_time : signal.design.by_output;
+  const Clock cycles = Clock::with_step(jitter.sine_hz, 1, listed ? 1 : signal.rate);
+  for (std::int64_t output = first; Position& position : positions) {
+    const double tick = listed ? settings.times[output] : static_cast<double>(output);
+    double seconds = random_jitter(settings, signal.index, output);
+    if (jitter.sine_peak > 0) {
+      seconds += jitter.sine_peak * std::sin(2 * pi * bounded_at(cycles, tick).fraction);
+    }
+    if (!jitter.offsets.empty()) seconds += jitter.offsets[output];
+    position = moved(bounded_at(clock, tick),
+                     std::clamp(seconds * signal.design.by_time.step, -furthest, furthest));
+    ++output;
+  }
+}
+
+}  // namespace kiln::resample

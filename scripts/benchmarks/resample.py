@@ -1,0 +1,155 @@
+"""kiln-resample: the engine's rate, and the time of whole commands."""
+
+import os
+import shutil
+import subprocess
+import wave
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import Bench, Table, seconds_for
+
+# Channels, the two rates, and other keys of [resample].
+Case = tuple[int, int, int, str]
+VERY_HIGH = 'quality = "very-high"'
+PAIRS = [(44100, 48000), (48000, 16000), (44100, 44101)]
+
+
+def engine_rate(bench: Bench, case: Case, seconds: int) -> float:
+    """Output samples a second."""
+    channels, old, new, keys = case
+    config = f"""
+        input = {{ tones = {[1000] * channels}, duration = {seconds}, rate = {old} }}
+        output.arrays = []
+        [resample]
+        rate = {new}
+        {keys}"""
+    threads = ("--threads", "1") if bench.backend == "cpu" else ()
+    return channels * seconds * new / bench.time("kiln-resample", config, *threads).compute
+
+
+def soxr_rate(bench: Bench, case: Case, seconds: int) -> float:
+    """In blocks that stay in the cache, which suits it best, and a channel at a time."""
+    import soxr
+
+    _, old, new, keys = case
+    kind, quality = (np.float64, "VHQ") if keys else (np.float32, "HQ")
+    block = np.sin(np.arange(old // 4)).astype(kind)
+    stream = soxr.ResampleStream(old, new, 1, kind, quality)
+
+    def convert() -> None:
+        for _ in range(4 * seconds):
+            stream.resample_chunk(block)
+
+    return seconds * new / bench.median(lambda: seconds_for(convert))
+
+
+def engines(bench: Bench) -> Table:
+    gpu = bench.backend == "cuda"
+    usual = 64 if gpu else 2
+    cases: list[Case] = [(usual, *pair, "") for pair in PAIRS]
+    cases += [(1, 44100, 48000, ""), (1, 44100, 44101, ""), (usual, 48000, 44100, "")]
+    cases += [(usual, 44100, 16000, ""), (usual, 192000, 8000, ""), (usual, 8000, 48000, "")]
+    cases += [(usual, 96000, 48000, "")]
+    cases += [(usual, *pair, VERY_HIGH) for pair in PAIRS]
+    yield ["Conversion", "Channels", "Kiln, G samples/s", "soxr on one core"]
+    for case in cases:
+        channels, old, new, keys = case
+        seconds = (3840 if gpu else 240) // channels
+        peer = f"{soxr_rate(bench, case, 120) / 1e9:.3g}" if bench.has("soxr") else ""
+        name = f"{old} → {new}" + (", very-high" if keys else "")
+        yield [name, str(channels), f"{engine_rate(bench, case, seconds) / 1e9:.3g}", peer]
+
+
+def long_sinc(bench: Bench) -> Table:
+    outputs = 40000 if bench.backend == "cuda" else 200
+    yield ["Half-width", "Precision", "G taps/s"]
+    for half_width in (1 << 16, 1 << 24):
+        np.save("times.npy", half_width + 0.37 + np.arange(outputs * 4 * 65536 // half_width))
+        taps = 2 * half_width * len(np.load("times.npy"))
+        for precision in ("float32", "float64"):
+            config = f"""
+                input = {{ tones = [0.1], duration = {2 * half_width + 4 * outputs}, rate = 1 }}
+                [resample]
+                times = "times.npy"
+                kernel = "sinc"
+                half_width = {half_width}
+                precision = "{precision}"
+                """
+            rate = taps / bench.time("kiln-resample", config).compute
+            yield [str(half_width), precision, f"{rate / 1e9:.3g}"]
+
+
+def write_takes(count: int, seconds: int) -> list[Path]:
+    """16-bit stereo noise at 44.1 kHz."""
+    second = np.random.default_rng(0).integers(-8000, 8000, 2 * 44100, np.int16).tobytes()
+    shutil.rmtree("in", ignore_errors=True)
+    os.mkdir("in")
+    paths = [Path(f"in/{index}.wav") for index in range(count)]
+    for path in paths:
+        with wave.open(str(path), "wb") as file:
+            file.setparams((2, 2, 44100, 0, "NONE", ""))
+            for _ in range(seconds):
+                file.writeframesraw(second)
+    return paths
+
+
+def with_sox(path: Path) -> None:
+    subprocess.check_call(["sox", path, Path("out", path.name), "rate", "-h", "48000"])
+
+
+def with_soxr(path: Path) -> None:
+    import soundfile
+    import soxr
+
+    stream = soxr.ResampleStream(44100, 48000, 2, np.int16, "HQ")
+    with soundfile.SoundFile(Path("out", path.name), "w", 48000, 2, "PCM_16") as output:
+        for block in soundfile.blocks(path, 1 << 16, dtype="int16"):
+            output.write(stream.resample_chunk(block))
+        output.write(stream.resample_chunk(block[:0], last=True))
+
+
+def commands(bench: Bench) -> Table:
+    """To 48 kHz, as dithered 16-bit WAV. Only Kiln waits until its files are on the disk."""
+    cores = len(os.sched_getaffinity(0))
+    peers = {"sox": with_sox} if bench.with_peers and shutil.which("sox") else {}
+    if bench.has("soxr") and bench.has("soundfile"):
+        peers["soxr"] = with_soxr
+
+    def time(convert: Callable[[], object]) -> float:
+        shutil.rmtree("out", ignore_errors=True)
+        Path("bench.h5").unlink(missing_ok=True)
+        os.mkdir("out")
+        os.sync()
+        return seconds_for(convert)
+
+    def peer_seconds(convert: Callable[[Path], None], paths: list[Path], at_once: int) -> str:
+        with ThreadPoolExecutor(at_once) as pool:
+            return f"{bench.median(lambda: time(lambda: list(pool.map(convert, paths)))):.2f}"
+
+    def kiln_seconds() -> str:
+        config = """
+            input.files = ["in/*.wav"]
+            resample.rate = 48000
+            output = { audio = "out", sample_format = "pcm16" }"""
+        command = bench.command("kiln-resample", config)
+        return f"{bench.median(lambda: time(lambda: subprocess.check_output(command))):.2f}"
+
+    yield [
+        "Input",
+        "Kiln, s",
+        *(f"{name}{how}" for name in peers for how in ("", f" on {cores} cores")),
+    ]
+    for name, count, seconds in (("1,000 files of 3 s", 1000, 3), ("One file of 1 h", 1, 3600)):
+        paths = write_takes(count, seconds)
+        row = [name, kiln_seconds()]
+        for convert in peers.values():
+            row.append(peer_seconds(convert, paths, 1))
+            row.append(peer_seconds(convert, paths, cores) if count > 1 else "")
+        yield row
+
+
+SUITES = {"resample-engines": engines, "resample-sinc": long_sinc, "resample-commands": commands}
