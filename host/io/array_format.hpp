@@ -19,6 +19,10 @@ class ArrayFormat {
   virtual void read(ElementType type, std::int64_t first, std::int64_t count,
                     void* values) const = 0;
   virtual std::vector<ArrayAxis> axes() const { return std::vector<ArrayAxis>(shape.size()); }
+  /// Without reading the coordinates, which may be as long as the array.
+  virtual std::vector<std::string> axis_names() const {
+    return std::vector<std::string>(shape.size());
+  }
   virtual std::string units() const { return {}; }
   /// Reads a run of the fastest axis, from each row of an array of one or two axes.
   virtual void read_columns(ElementType type, std::int64_t first, std::int64_t count,

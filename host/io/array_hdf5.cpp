@@ -71,6 +71,12 @@ class Hdf5Array final : public ArrayFormat {
     });
   }
 
+  std::vector<std::string> axis_names() const override {
+    auto names = reading([&] { return axes_of(dataset_); });
+    for (std::string& name : names) name = Path(name).filename().string();
+    return names;
+  }
+
   std::string units() const override {
     return reading([&] { return text_attribute(dataset_, "units"); });
   }

@@ -111,9 +111,9 @@ class AudioSource final : public Source<Real> {
 /// Whether an array of two axes is [sample, channel].
 bool has_samples_first(const ArrayFormat& array, const std::string& axes, const Path& path) {
   if (!axes.empty()) return axes == "sc";
-  const auto named = array.axes();
+  const auto named = array.axis_names();
   for (const int axis : {0, 1}) {
-    const std::string name = lower_case(named[axis].name);
+    const std::string name = lower_case(named[axis]);
     if (name.starts_with("channel")) return axis == 1;
     if (name.starts_with("sample") || name.starts_with("time")) return axis == 0;
   }
