@@ -45,7 +45,7 @@ class CpuEngine final : public Engine<Real> {
         cpu::sums_in_flight);
     const Range rows = bank.rows(output.range);
     const std::int64_t strips = divide_up(rows.count, strip_rows);
-    share(strips * output.channels, 4, [&](auto kernels, std::int64_t begin, std::int64_t end) {
+    share(strips * output.channels, 8, [&](auto kernels, std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) {
         kernels.filter(bank, input, output, static_cast<int>(i / strips),
                        Range{rows.first + i % strips * strip_rows, strip_rows}.within(rows));

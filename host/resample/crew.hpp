@@ -14,14 +14,10 @@ struct Crew {
 
   int size() const { return whole ? thread_count() : 1; }
 
-  /// As parallel_for.
+  /// As parallel_for, but idle threads sleep at once. OpenMP's spin between loops, and beside the
+  /// threads that write the files, that doubles the time on a machine with few cores.
   void share(std::int64_t count, std::int64_t grain,
-             const std::function<void(std::int64_t, std::int64_t)>& body) const {
-    if (whole) return parallel_for(count, grain, body);
-    for (std::int64_t begin = 0; begin < count; begin += grain) {
-      body(begin, std::min(begin + grain, count));
-    }
-  }
+             const std::function<void(std::int64_t, std::int64_t)>& body) const;
 };
 
 }  // namespace kiln::resample
