@@ -168,9 +168,15 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == sizeof(float) ? 3 : 2
     const int next = tap + taps < bank.span ? tap + taps : 0;
     if (next != bank.split) start_copy(chunks[(step + 1) % 2], weights, samples, next);
     const int end = min(band_end - tap, taps);
+    if (band_first <= tap && end == taps) {
+      // Two packs at a time hide the wait for shared memory.
+#pragma unroll 2
+      for (int pack = 0; pack < Chunk<Real>::packs; ++pack) sums.add(chunks[step % 2], pack);
+    } else {
 #pragma unroll 1
-    for (int pack = max(band_first - tap, 0) / size; pack * size < end; ++pack) {
-      sums.add(chunks[step % 2], pack);
+      for (int pack = max(band_first - tap, 0) / size; pack * size < end; ++pack) {
+        sums.add(chunks[step % 2], pack);
+      }
     }
     tap = next;
   }
