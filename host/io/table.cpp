@@ -231,6 +231,23 @@ std::vector<double> parse_positions(std::string_view text, const std::string& na
   return values;
 }
 
+std::vector<double> parse_headed_table(std::string_view text, const std::string& name,
+                                       const HeadingFilter& wanted, const TableFormat& format) {
+  TableLayout table(text, name, format, {});
+  const auto& headings = table.headings();
+  // The commas of a single column are decimal marks.
+  if (headings.size() == 1) table = TableLayout(text, name, format, {{headings[0]}});
+  const std::size_t width = table.cells(table.rows()[0]).size();
+  if (headings.size() < width || (table.delimiter() == ' ' && headings.size() > width)) {
+    table.refuse_at(table.rows()[0].number, "the line above must give each column a name");
+  }
+  Places places;
+  for (std::size_t place = 0; place < headings.size(); ++place) {
+    if (wanted(headings[place])) places.push_back(place);
+  }
+  return places.empty() ? std::vector<double>() : read_numbers(table, places, format);
+}
+
 Series parse_series(std::string_view text, const std::string& name, const std::string& column,
                     const TableFormat& format) {
   const std::vector<Column> wanted{{format.columns.empty() ? column : format.columns[0]}};
