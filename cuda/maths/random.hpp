@@ -20,7 +20,6 @@ using DoubleWord = unsigned long long;  // 64 bits
 /// purpose takes a new one.
 enum class Purpose : unsigned char {
   spin = 1,
-  spin_tie_break = 2,
   chain_start = 3,
   chain_step = 4,
   derived_quantity = 5,
@@ -35,12 +34,23 @@ struct RandomWords {
   Word word[4];
 };
 
+KILN_FORMULA DoubleWord wide_product(Word a, Word b) {
+#ifdef __CUDACC_RTC__
+  // Left to itself, the compiler multiplies all 64 bits.
+  DoubleWord product;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+#else
+  return DoubleWord{a} * b;
+#endif
+}
+
 /// The twin of cuRAND's generator, for compilers that do not have cuRAND's headers.
-KILN_FORMULA constexpr RandomWords portable_philox(RandomWords counter, Word key0, Word key1) {
+KILN_FORMULA RandomWords portable_philox(RandomWords counter, Word key0, Word key1) {
   KILN_UNROLL
   for (int round = 0; round < 10; ++round) {
-    const DoubleWord first = DoubleWord{0xD2511F53} * counter.word[0];
-    const DoubleWord second = DoubleWord{0xCD9E8D57} * counter.word[2];
+    const DoubleWord first = wide_product(counter.word[0], 0xD2511F53);
+    const DoubleWord second = wide_product(counter.word[2], 0xCD9E8D57);
     counter = {{static_cast<Word>(second >> 32) ^ counter.word[1] ^ key0, static_cast<Word>(second),
                 static_cast<Word>(first >> 32) ^ counter.word[3] ^ key1, static_cast<Word>(first)}};
     key0 += 0x9E3779B9;
