@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from harness import Job, has_gpu
+from mc_support import NORMAL, Sampling
 from wave_truth import UNIFORM
 
 
@@ -40,6 +41,16 @@ def small_wave(backend):
             "receivers.positions": [[150.0, 60.0, 70.0], [181.5, 22.25, 133.0]],
         }
     )
+
+
+@pytest.fixture(autouse=True)
+def model_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("KILN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture
+def normal(backend):
+    return Sampling(backend, NORMAL)
 
 
 @pytest.fixture

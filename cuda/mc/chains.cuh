@@ -1,0 +1,84 @@
+#pragma once
+
+// The kernels around a model. NVRTC compiles this after the model's source, which defines Model.
+
+#include "cuda/maths/mc_chain.hpp"
+#include "cuda/maths/mc_start.hpp"
+
+namespace kiln::mc {
+
+/// Neighbouring threads that share a chain: part of a warp, a warp, or a whole block.
+struct Neighbours {
+  static constexpr int warp = 32;
+  int member;
+
+  /// Leaves the same bits with every member, so that they all take the same steps.
+  template <int Count>
+  __device__ __forceinline__ void mean(Scalar (&values)[Count]) const {
+    KILN_EACH(i, Count) {
+      values[i] *= Scalar(1.0 / team);
+#pragma unroll
+      for (int distance = 1; distance < (team < warp ? team : warp); distance *= 2) {
+        values[i] += __shfl_xor_sync(~0U, values[i], distance);
+      }
+    }
+    if constexpr (team > warp) {
+      __shared__ Scalar of_warps[Count][divide_up(team, warp)];
+      __syncthreads();
+      if (member % warp == 0) KILN_EACH(i, Count) of_warps[i][member / warp] = values[i];
+      __syncthreads();
+      KILN_EACH(i, Count) {
+        values[i] = 0;
+        for (const Scalar part : of_warps[i]) values[i] += part;
+      }
+    }
+  }
+};
+
+/// Shares whole tiles of chains among the grid, so that a team's warp is always full.
+template <int Threads>
+__device__ __forceinline__ void for_each_chain(const Launch& launch, const auto& work) {
+  const int end = round_up(launch.chains, tile_chains);
+  const int stride = gridDim.x * blockDim.x / Threads;
+  for (int chain = (blockIdx.x * blockDim.x + threadIdx.x) / Threads; chain < end;
+       chain += stride) {
+    work(chain);
+  }
+}
+
+extern "C" __global__ void kiln_start(const __grid_constant__ Launch launch) {
+  for_each_chain<1>(launch, [&](int chain) { start_chain<Model>(launch, chain); });
+}
+
+// A chain stays in registers for the whole launch. Atomics on global memory would hold histograms
+// to a quarter of the sampler's rate, so each block counts the middle bins, as many as fit, in
+// shared memory, and stays for many chains so that it adds them to the table only once.
+extern "C" __global__ void kiln_advance(const __grid_constant__ Launch launch) {
+  extern __shared__ Word shared_counts[];
+  for (int bin = threadIdx.x; bin < launch.shared_bins; bin += blockDim.x) shared_counts[bin] = 0;
+  __syncthreads();
+
+  const auto count = [&](const Histogram& histogram, int bin) {
+    const Word slot = bin - histogram.first_shared;
+    if (slot < histogram.shared_count) {
+      atomicAdd(&shared_counts[histogram.shared_offset + slot], 1);
+    } else {
+      atomicAdd(&launch.counts[histogram.offset + bin], 1);
+    }
+  };
+  for_each_chain<team>(launch, [&](int chain) {
+    advance_chains<Model>(launch, chain, Neighbours{static_cast<int>(threadIdx.x % team)}, count);
+  });
+
+  __syncthreads();
+  Model::each_histogram([&](int index, int, int) {
+    const Histogram& histogram = launch.histograms[index];
+    DoubleWord* table = launch.counts + histogram.offset + histogram.first_shared;
+    for (int slot = threadIdx.x; slot < histogram.shared_count; slot += blockDim.x) {
+      const Word counted = shared_counts[histogram.shared_offset + slot];
+      if (counted > 0) atomicAdd(&table[slot], counted);
+    }
+  });
+}
+
+}  // namespace kiln::mc

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cuda/maths/mc_launch.hpp"
+#include "cuda/runtime/memory.hpp"
+#include "host/mc/sample_settings.hpp"
+#include "host/run/backend.hpp"
+
+namespace kiln::mc {
+
+/// Runs a compiled model on chains that are in its memory.
+class ChainEngine {
+ public:
+  virtual ~ChainEngine() = default;
+
+  virtual Memory& memory() = 0;
+  /// See start_chain().
+  virtual void start(Launch launch) = 0;
+  /// See advance_chains().
+  virtual void advance(Launch launch) = 0;
+};
+
+std::unique_ptr<ChainEngine> make_chain_engine(const SampleSettings& settings,
+                                               const Backend& backend);
+std::unique_ptr<ChainEngine> make_gpu_chain_engine(const SampleSettings& settings,
+                                                   const cuda::Device& device,
+                                                   const std::string& binary);
+
+}  // namespace kiln::mc

@@ -1,0 +1,112 @@
+#include "host/mc/model_compiler.hpp"
+
+#include <charconv>
+#include <sstream>
+
+#include "host/core/error.hpp"
+#include "host/core/log.hpp"
+#include "host/core/stopwatch.hpp"
+#include "host/core/text.hpp"
+#include "host/mc/cpu_compiler.hpp"
+#include "host/mc/model_cache.hpp"
+#include "host/mc/model_source.hpp"
+
+namespace kiln::mc {
+namespace {
+
+std::vector<std::string> gpu_options(bool single) {
+  // The two diagnostics are for a function that ends without returning its value.
+  std::vector<std::string> options{"-std=c++20", "-default-device", "-diag-error=117,940"};
+  if (single) options.insert(options.end(), {"-ftz=true", "-prec-div=false", "-prec-sqrt=false"});
+  return options;
+}
+
+Compilation compile_variant(const SampleSettings& settings, const Backend& backend,
+                            const Variant& variant) {
+  const std::string source = model_source(settings, variant);
+  const auto options = backend.gpu ? gpu_options(settings.single) : cpu_compiler_command();
+  const int capability = backend.gpu ? backend.gpu->capability : 0;
+  return cached(fmt::format("{} {}\n{}", capability, join(options, " "), source), [&] {
+    const Stopwatch compiling;
+    Compilation compiled;
+    if constexpr (cuda::built_in) {
+      if (backend.gpu) compiled = cuda::compile(source, capability, options);
+    }
+    if (!backend.gpu) compiled = compile_for_cpu(source, options);
+    if (!compiled.binary.empty())
+      log::note(fmt::format("compiled the model in {:.2f} s", compiling.seconds()));
+    return compiled;
+  });
+}
+
+/// GCC writes "file:12:", and NVRTC "file(12)" or "line 12 of file". 0 if there is none.
+int model_line_in(std::string_view message) {
+  const std::size_t at = message.find(model_file);
+  if (at == std::string_view::npos) return 0;
+  const std::size_t spelled = message.rfind("at line ", at);
+  const std::size_t digits = spelled != std::string_view::npos
+                                 ? spelled + 8
+                                 : std::min(at + model_file.size() + 1, message.size());
+  int line = 0;
+  std::from_chars(message.data() + digits, message.data() + message.size(), line);
+  return line;
+}
+
+/// The first error, at the model's line that it is on or that led to it.
+std::string describe_error(const Model& model, const std::string& log) {
+  std::istringstream messages(log);
+  std::string complaint;
+  int line = 0;
+  for (std::string message; std::getline(messages, message) && (complaint.empty() || line == 0);) {
+    if (message.find("warning") != std::string::npos) continue;
+    if (const int named = model_line_in(message); named > 0) line = named;
+    const std::size_t error = message.find("error");
+    if (!complaint.empty() || error == std::string::npos) continue;
+    const std::size_t colon = message.find(": ", error);
+    complaint = colon == std::string::npos ? message : message.substr(colon + 2);
+  }
+  if (complaint.empty()) fail("the compiler failed: {:.2000}", log);
+  if (complaint.find("declar") != std::string::npos ||
+      complaint.find("undefined") != std::string::npos) {
+    complaint += model.data_names.empty()
+                     ? ". The model has no data or constants"
+                     : ". The data and constants are " + join(model.data_names, ", ");
+  }
+  return blame_line(model, line, fmt::format("{:.600}", complaint));
+}
+
+}  // namespace
+
+std::string blame_line(const Model& model, int line, const std::string& complaint) {
+  const int piece = line / piece_lines - 1;
+  if (piece >= 0 && piece < std::ssize(model.code))
+    return model.code[piece].blame(line % piece_lines, complaint);
+  return model.code[Model::density].key + ": " + complaint;
+}
+
+std::string compile_model(const SampleSettings& settings, const Backend& backend) {
+  const bool gpu = backend.gpu.has_value();
+  Variant variant{gpu, gpu ? 1 : vector_bytes() / settings.scalar_bytes(), gpu ? settings.team : 1};
+  Compilation fast = compile_variant(settings, backend, variant);
+  if (!fast.binary.empty()) return fast.binary;
+
+  // Its errors are the clearest, too.
+  variant.lanes = 1;
+  const Compilation plain = compile_variant(settings, backend, {gpu, 1, variant.team, true});
+  if (plain.binary.empty()) refuse("{}", describe_error(settings.model, plain.log));
+  const std::string obstacle = describe_error(settings.model, fast.log);
+  if (!gpu && settings.hamiltonian()) fast = compile_variant(settings, backend, variant);
+  const std::string& slower = settings.hamiltonian() ? fast.binary : plain.binary;
+  if (!slower.empty()) {
+    log::note(fmt::format("the model runs in a slower form, for this reason: {}", obstacle));
+    return slower;
+  }
+  refuse(
+      "{}\nThe model cannot be differentiated. Whatever depends on a parameter must be a `real`, "
+      "never a "
+      "double, and arrays of them must fit a thread's stack. Or set sampler.method = "
+      "\"metropolis\", which needs no gradient",
+      obstacle);
+}
+
+}  // namespace kiln::mc

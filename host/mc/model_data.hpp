@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/core/setting.hpp"
+#include "host/io/shape.hpp"
+
+namespace kiln::mc {
+
+/// A data value, constant or bound.
+struct Datum {
+  std::string name;
+  Shape shape;
+  std::vector<double> values;  ///< Row by row.
+  bool fixed = false;          ///< A scalar that sizes an array, and so is compiled in.
+};
+
+/// Is told each name that a source has, and says whether to read it.
+using Wanted = std::function<bool(const std::string& name)>;
+
+/// From a JSON, HDF5 or text file, or from a table of numbers, lists and array inputs.
+std::vector<Datum> read_data(const Setting& source, const Wanted& wanted);
+
+/// A number, nested lists of numbers, or an array input.
+Datum read_datum(const Setting& value);
+
+}  // namespace kiln::mc
