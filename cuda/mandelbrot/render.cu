@@ -23,10 +23,16 @@ __global__ void survey_kernel(const __grid_constant__ Scene scene, Span tiles) {
   if (wanted) scene.tile_inside[tile] = scene.prove_inside(tile, escape);
 }
 
+/// The slowest orbits are most often near the middle of a picture, so its blocks start first.
+__device__ unsigned block_from_middle() {
+  const unsigned distance = (blockIdx.x + 1) / 2;
+  return gridDim.x / 2 + (blockIdx.x % 2 == 0 ? distance : -distance);
+}
+
 template <class Method>
 __global__ void __launch_bounds__(block_threads, resident_threads / block_threads)
     sample_kernel(Method method, Scene scene, Canvas canvas, Span tiles, int first_sample) {
-  const int offset = static_cast<int>(blockIdx.x * block_tiles + threadIdx.y);
+  const int offset = static_cast<int>(block_from_middle() * block_tiles + threadIdx.y);
   const int tile = tiles.first + offset;
   const int sample = first_sample + static_cast<int>(blockIdx.y);
   const Pixel pixel = scene.raster.pixel(tile, static_cast<int>(threadIdx.x));
