@@ -121,12 +121,13 @@ def commands(bench: Bench) -> Table:
     def view(center: Center, half_height: str, width: int, height: int) -> View:
         return View("", center, half_height, None, (width // share, height // share))
 
-    zoom = "[zoom]\nframes = 120\nfinal_half_height = "
+    count = 120 // share
+    zoom = f"[zoom]\nframes = {count}\nfinal_half_height = "
     jobs = [
         ("whole set", view(WHOLE, "1.25", 3840, 2160), ""),
         ("64 samples at 1e-14", view(PERIOD_998, "1e-14", 1920, 1080), "[sampling]\nsamples = 64"),
-        ("120 frames to 1e-6", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-6"),
-        ("120 frames to 1e-30", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-30"),
+        (f"{count} frames to 1e-6", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-6"),
+        (f"{count} frames to 1e-30", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-30"),
         ("whole set, no arrays", view(WHOLE, "1.25", 16384, 16384), "[output]\narrays = []"),
     ]
     yield ["Job, with PNGs and the default limit", "Compute, s", "Whole command, s"]
