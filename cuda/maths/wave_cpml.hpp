@@ -69,4 +69,11 @@ KILN_FORMULA CpmlUpdate cpml_update(const CpmlNode<Radius>& node, const Line& ou
   return {divergence + zeta, node.psi_keep * own_psi, node.zeta_keep * zeta};
 }
 
+/// Multiplies a signal by s, one step at a time: the inverse of the filter that keeps zeta.
+KILN_FORMULA float stretch(float value, float gain, float keep, float& memory) {
+  const float stretched = (value - memory) / (1 + gain);
+  memory = keep * (value - stretched);
+  return stretched;
+}
+
 }  // namespace kiln::wave

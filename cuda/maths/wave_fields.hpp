@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -18,8 +19,25 @@ struct NodeRange {
   int end = 0;
 
   KILN_FORMULA bool contains(int node) const { return node >= begin && node < end; }
-  KILN_FORMULA int size() const { return end - begin; }
+  KILN_FORMULA constexpr int size() const { return std::max(end - begin, 0); }
+  KILN_FORMULA NodeRange widened(int nodes) const { return {begin - nodes, end + nodes}; }
+  KILN_FORMULA NodeRange within(NodeRange other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
 };
+
+using NodeBox = PerAxis<NodeRange>;
+
+constexpr NodeBox box_of(const PerAxis<int>& nodes) {
+  return {{{0, nodes[0]}, {0, nodes[1]}, {0, nodes[2]}}};
+}
+
+constexpr std::int64_t volume(const NodeBox& box) {
+  return std::int64_t{box[0].size()} * box[1].size() * box[2].size();
+}
+
+/// Up to this many boxes go into one call: the six sides of a shell, and one more.
+inline constexpr int max_boxes = 7;
 
 /// Where grid nodes lie in an array. Neighbours along x are adjacent.
 struct Layout {
@@ -60,11 +78,17 @@ struct Step {
 
   Layout layout;
   const float* pressure = nullptr;
-  float* next = nullptr;                   ///< Holds the previous pressure on entry.
+  const float* before = nullptr;
+  float* next = nullptr;                   ///< May be the same array as `before`.
   const float* courant_squared = nullptr;  ///< Zero in padding, which therefore stays at rest.
 
   PerAxis<std::array<CpmlFace, 2>> faces{};  ///< The low face, then the high one.
   PerAxis<const float*> decay{};             ///< The sponge's factors by node; null under CPML.
+
+  KILN_FORMULA bool sponge() const { return decay[0] != nullptr; }
+  KILN_FORMULA float decay_at(int x, int y, int z) const {
+    return sponge() ? decay[0][x] * (decay[1][y] * decay[2][z]) : 1;
+  }
 };
 
 }  // namespace kiln::wave

@@ -45,6 +45,7 @@ struct Injection {
   const std::int64_t* nodes = nullptr;      ///< Indices into the field.
   const std::int64_t* first_tap = nullptr;  ///< One for each node, and the end.
   const InjectionTap* taps = nullptr;
+  NodeBox bounds{};  ///< Of the nodes.
 };
 
 KILN_FORMULA void inject_node(const Injection& injection, std::int64_t node,

@@ -21,20 +21,29 @@ KILN_FORMULA constexpr double stencil_weight(int radius, int offset) {
   return radius == 2 ? order4[offset] : order8[offset];
 }
 
+/// a · b + c. On the GPU it is always fused, so that kernels of any shape give the same bits.
+KILN_FORMULA float multiply_add(float a, float b, float c) {
+#ifdef __CUDA_ARCH__
+  return fmaf(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
 /// The second difference along one axis, where `line(k)` is the pressure k nodes away.
 template <int Radius, class Line>
 KILN_FORMULA float second_difference(const Line& line) {
   float sum = static_cast<float>(stencil_weight(Radius, 0)) * line(0);
   KILN_UNROLL
   for (int k = 1; k <= Radius; ++k) {
-    sum += static_cast<float>(stencil_weight(Radius, k)) * (line(-k) + line(k));
+    sum = multiply_add(static_cast<float>(stencil_weight(Radius, k)), line(-k) + line(k), sum);
   }
   return sum;
 }
 
 /// One leapfrog step of ∂²p/∂t² = c² ∇²p.
 KILN_FORMULA float leapfrog(float now, float before, float courant_squared, float laplacian) {
-  return (2 * now - before) + courant_squared * laplacian;
+  return multiply_add(courant_squared, laplacian, multiply_add(2, now, -before));
 }
 
 /// One leapfrog step of (∂/∂t + σ)² p = c² ∇²p, with decay = exp(−σ Δt) (Cerjan et al. 1985).

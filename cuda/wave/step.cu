@@ -9,11 +9,10 @@
 
 #include <algorithm>
 
-#include "cuda/maths/wave_stencil.hpp"
 #include "cuda/runtime/check.hpp"
 #include "cuda/wave/cpml.cuh"
 #include "cuda/wave/launch.hpp"
-#include "cuda/wave/quad.cuh"
+#include "cuda/wave/update.cuh"
 
 namespace kiln::wave::gpu {
 namespace {
@@ -25,6 +24,41 @@ constexpr int block_threads = tile_quads * tile_rows;
 // This allows 128 registers, which the CPML needs at order 8.
 constexpr int blocks_per_multiprocessor = 2;
 constexpr int planes_in_flight = 2;
+
+/// A block's work: one tile of a box, over a chunk of its planes.
+struct Chunk {
+  NodeBox box;
+  int first_x;
+  int first_y;
+  NodeRange planes;
+};
+
+/// How boxes are dealt out to blocks. One launch for all of them leaves no gaps between.
+struct Chunks {
+  NodeBox boxes[max_boxes];
+  int end_block[max_boxes];
+  int planes;
+
+  __host__ __device__ static int tiles_x(const NodeBox& box) {
+    return divide_up(box[0].size(), tile_quads * lanes);
+  }
+  __host__ __device__ static int tiles(const NodeBox& box) {
+    return tiles_x(box) * divide_up(box[1].size(), tile_rows);
+  }
+
+  __device__ Chunk of(int block) const {
+    int index = 0;
+    while (block >= end_block[index]) ++index;
+    if (index > 0) block -= end_block[index - 1];
+    const NodeBox& box = boxes[index];
+    const int tile = block % tiles(box);
+    const int first_z = box[2].begin + block / tiles(box) * planes;
+    return {box,
+            box[0].begin + tile % tiles_x(box) * tile_quads * lanes,
+            box[1].begin + tile / tiles_x(box) * tile_rows,
+            {first_z, min(first_z + planes, box[2].end)}};
+  }
+};
 
 template <int Radius>
 struct SharedTile {
@@ -51,18 +85,20 @@ class TileLoader {
  public:
   using Tile = SharedTile<Radius>;
 
-  /// Parts of the halo that lie beyond the grid are zeroed here, once, and never copied.
-  __device__ TileLoader(const Step& step, Tile& tile, int first_x, int first_y, int first_z)
-      : step_(step), tile_(tile), first_(step.layout.index(0, 0, first_z)) {
+  /// Parts of the tile that lie beyond the grid, or are not needed, are zeroed and never copied.
+  __device__ TileLoader(const Step& step, Tile& tile, const Chunk& chunk)
+      : step_(step), tile_(tile), first_(step.layout.index(0, 0, chunk.planes.begin)) {
+    const NodeRange columns = chunk.box[0].widened(lanes).within({0, step.nodes[0]});
+    const NodeRange rows = chunk.box[1].widened(Radius).within({0, step.nodes[1]});
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
       const int slot = copy * block_threads + static_cast<int>(threadIdx.x);
-      const int x = first_x + (slot % Tile::halo_quads - 1) * lanes;
-      const int y = first_y + slot / Tile::halo_quads - Radius;
-      const bool in_grid = x >= 0 && x < step.nodes[0] && y >= 0 && y < step.nodes[1];
+      const int x = chunk.first_x + (slot % Tile::halo_quads - 1) * lanes;
+      const int y = chunk.first_y + slot / Tile::halo_quads - Radius;
+      const bool needed = columns.contains(x) && rows.contains(y);
       offsets_[copy] =
-          slot < Tile::plane_quads && in_grid ? x + y * static_cast<int>(step.layout.row) : -1;
-      if (slot < Tile::plane_quads && !in_grid) {
+          slot < Tile::plane_quads && needed ? x + y * static_cast<int>(step.layout.row) : -1;
+      if (slot < Tile::plane_quads && !needed) {
         for (auto& plane : tile.pressure) plane[slot] = {};
       }
     }
@@ -79,7 +115,7 @@ class TileLoader {
 
   /// What the thread's own quad, at `index` in the grid, needs besides the pressure.
   __device__ void request_own(int plane, std::int64_t index) const {
-    request(&tile_.own_before(plane), step_.next + index);
+    request(&tile_.own_before(plane), step_.before + index);
     request(&tile_.own_courant_squared(plane), step_.courant_squared + index);
   }
 
@@ -100,20 +136,13 @@ class TileLoader {
 template <int Radius, int Axis, bool Sponge, class Neighbours>
 __device__ __forceinline__ void add_axis(const Step& step, const PerAxis<int>& node,
                                          const Neighbours& pressure, Quad& laplacian) {
-  Quad second;
-#pragma unroll
-  for (int lane = 0; lane < lanes; ++lane) {
-    second[lane] = second_difference<Radius>([&](int k) { return pressure.at(lane, k); });
-  }
+  const Quad second = second_differences<Radius>(pressure);
   Quad stretched = second;
   if constexpr (!Sponge) {
     absorb_at_face<Radius, Axis, -1>(step, node, pressure, second, stretched);
     absorb_at_face<Radius, Axis, 1>(step, node, pressure, second, stretched);
   }
-#pragma unroll
-  for (int lane = 0; lane < lanes; ++lane) {
-    laplacian[lane] += step.axis_scale[Axis] * stretched[lane];
-  }
+  add_scaled(step.axis_scale[Axis], stretched, laplacian);
 }
 
 /// The Laplacian of the quad at `centre` in a plane of the tile. `behind` ends with that quad.
@@ -143,52 +172,31 @@ __device__ __forceinline__ Quad laplacian_at(const Step& step, const PerAxis<int
   return laplacian;
 }
 
-/// The sponge's factors that stay the same along z.
-__device__ __forceinline__ Quad decay_in_plane(const Step& step, int x, int y) {
-  Quad decay;
-#pragma unroll
-  for (int lane = 0; lane < lanes; ++lane) decay[lane] = step.decay[0][x + lane] * step.decay[1][y];
-  return decay;
-}
-
-template <bool Sponge>
-__device__ __forceinline__ Quad next_pressure(const Quad& now, Quad before, Quad courant_squared,
-                                              const Quad& laplacian, const Quad& decay_xy,
-                                              float decay_z) {
-  Quad next;
-#pragma unroll
-  for (int lane = 0; lane < lanes; ++lane) {
-    next[lane] = Sponge ? damped_leapfrog(now[lane], before[lane], courant_squared[lane],
-                                          laplacian[lane], decay_xy[lane] * decay_z)
-                        : leapfrog(now[lane], before[lane], courant_squared[lane], laplacian[lane]);
-  }
-  return next;
-}
-
 template <int Radius, bool Sponge>
 __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
-    step_kernel(const __grid_constant__ Step step, NodeRange planes, int chunk_planes) {
+    step_kernel(const __grid_constant__ Step step, const __grid_constant__ Chunks chunks) {
   using Tile = SharedTile<Radius>;
   extern __shared__ Quad shared_memory[];
   Tile& tile = *reinterpret_cast<Tile*>(shared_memory);
 
   const int column = static_cast<int>(threadIdx.x % tile_quads);
   const int row = static_cast<int>(threadIdx.x / tile_quads);
-  const int first_x = static_cast<int>(blockIdx.x) * tile_quads * lanes;
-  const int first_y = static_cast<int>(blockIdx.y) * tile_rows;
-  const int first_z = planes.begin + static_cast<int>(blockIdx.z) * chunk_planes;
-  const int plane_count = min(chunk_planes, planes.end - first_z);
-  const int x = first_x + column * lanes;
-  const int y = first_y + row;
-  const bool in_grid = x < step.nodes[0] && y < step.nodes[1];
+  const Chunk chunk = chunks.of(static_cast<int>(blockIdx.x));
+  const int first_z = chunk.planes.begin;
+  const int plane_count = chunk.planes.size();
+  const int x = chunk.first_x + column * lanes;
+  const int y = chunk.first_y + row;
+  const bool in_box = x < chunk.box[0].end && y < chunk.box[1].end;
   const int centre = (row + Radius) * Tile::halo_quads + column + 1;
-  const std::int64_t first_index = step.layout.index(x, y, first_z);
+  const auto index_at = [&, offset = x + y * static_cast<int>(step.layout.row)](int plane) {
+    return step.layout.index(0, 0, first_z + plane) + offset;
+  };
 
-  const TileLoader<Radius> loader(step, tile, first_x, first_y, first_z);
+  const TileLoader<Radius> loader(step, tile, chunk);
   const auto request_inputs_of = [&](int plane) {
     if (plane < plane_count) {
       loader.request_pressure(plane + Radius);
-      if (in_grid) loader.request_own(plane, first_index + plane * step.layout.plane);
+      if (in_box) loader.request_own(plane, index_at(plane));
     }
     __pipeline_commit();
   };
@@ -199,13 +207,17 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
 #pragma unroll
   for (int plane = 0; plane < planes_in_flight; ++plane) request_inputs_of(plane);
   Quad behind[Radius + 1]{};
-  Quad decay_xy{};
-  if (in_grid) {
+  Quad decay_x{};
+  float decay_y = 1;
+  if (in_box) {
 #pragma unroll
     for (int k = -Radius; k < 0; ++k) {
-      behind[Radius + k + 1] = load_constant(step.pressure + first_index + k * step.layout.plane);
+      behind[Radius + k + 1] = load_constant(step.pressure + index_at(k));
     }
-    if constexpr (Sponge) decay_xy = decay_in_plane(step, x, y);
+    if constexpr (Sponge) {
+      decay_x = load_constant(step.decay[0] + x);
+      decay_y = __ldg(step.decay[1] + y);
+    }
   }
 
 #pragma unroll 1
@@ -213,7 +225,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     __pipeline_wait_prior(planes_in_flight - 1);
     __syncthreads();
     request_inputs_of(plane + planes_in_flight);
-    if (!in_grid) continue;
+    if (!in_box) continue;
 
     // Advance the queue.
 #pragma unroll
@@ -225,12 +237,12 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     const float decay_z = Sponge ? __ldg(step.decay[2] + z) : 1;
     const Quad laplacian =
         laplacian_at<Radius, Sponge>(step, {x, y, z}, tile, plane, centre, behind);
-    const Quad next =
-        next_pressure<Sponge>(behind[Radius], tile.own_before(plane),
-                              tile.own_courant_squared(plane), laplacian, decay_xy, decay_z);
+    const Quad next = next_pressure<Sponge>(behind[Radius], tile.own_before(plane),
+                                            tile.own_courant_squared(plane), laplacian, decay_x,
+                                            decay_y * decay_z);
 
     // Store.
-    store(step.next + first_index + plane * step.layout.plane, next);
+    store(step.next + index_at(plane), next);
     if (step.free_surface && z > 0 && z <= max_radius) {
       store(step.next + step.layout.index(x, y, -z), {-next[0], -next[1], -next[2], -next[3]});
     }
@@ -238,7 +250,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
 }
 
 struct Variant {
-  void (*kernel)(Step, NodeRange, int);
+  void (*kernel)(Step, Chunks);
   int shared_bytes;
 };
 
@@ -251,12 +263,18 @@ Variant variant_for(int radius, bool sponge) {
 
 /// Short chunks keep blocks in step and the chip full to the end, but each reads 2R planes of its
 /// neighbours'. Those are still in L2 if a whole plane's tiles run at once, and otherwise are not.
-int choose_chunk_planes(const Step& step, std::int64_t tiles, int planes, int resident_blocks) {
+int choose_chunk_planes(const Step& step, std::span<const NodeBox> boxes, int resident_blocks) {
   constexpr int shortest = 2;
+  std::int64_t tiles = 0;
+  std::int64_t tile_planes = 0;
+  for (const NodeBox& box : boxes) {
+    tiles += Chunks::tiles(box);
+    tile_planes += std::int64_t{Chunks::tiles(box)} * box[2].size();
+  }
   int longest = 2 * tiles <= resident_blocks ? 8 : 8 + step.radius;
   if (tiles > resident_blocks) longest = 32;
   return static_cast<int>(std::clamp<std::int64_t>(
-      divide_up<std::int64_t>(tiles * planes, resident_blocks), shortest, longest));
+      divide_up<std::int64_t>(tile_planes, resident_blocks), shortest, longest));
 }
 
 }  // namespace
@@ -271,15 +289,18 @@ int prepare_step(int radius, bool sponge, int multiprocessors) {
   return blocks * multiprocessors;
 }
 
-void launch_step(const Step& step, NodeRange planes, int resident_blocks, cudaStream_t stream) {
-  const Variant variant = variant_for(step.radius, step.decay[0] != nullptr);
-  const int tiles_x = divide_up(step.nodes[0], tile_quads * lanes);
-  const int tiles_y = divide_up(step.nodes[1], tile_rows);
-  const int chunk_planes =
-      choose_chunk_planes(step, std::int64_t{tiles_x} * tiles_y, planes.size(), resident_blocks);
-  const dim3 blocks(tiles_x, tiles_y, divide_up(planes.size(), chunk_planes));
-  variant.kernel<<<blocks, block_threads, variant.shared_bytes, stream>>>(step, planes,
-                                                                          chunk_planes);
+void launch_step(const Step& step, std::span<const NodeBox> boxes, int resident_blocks,
+                 cudaStream_t stream) {
+  Chunks chunks{.planes = choose_chunk_planes(step, boxes, resident_blocks)};
+  int blocks = 0;
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    chunks.boxes[i] = boxes[i];
+    blocks += Chunks::tiles(boxes[i]) * divide_up(boxes[i][2].size(), chunks.planes);
+    chunks.end_block[i] = blocks;
+  }
+  if (blocks == 0) return;
+  const Variant variant = variant_for(step.radius, step.sponge());
+  variant.kernel<<<blocks, block_threads, variant.shared_bytes, stream>>>(step, chunks);
   cuda::check(cudaGetLastError());
 }
 

@@ -32,6 +32,17 @@ int field(const TraceHeader& header, int name) {
   return value;
 }
 
+/// segyio 1.8 gives two-byte fields without their sign.
+int short_field(const TraceHeader& header, int name) {
+  return static_cast<std::int16_t>(field(header, name));
+}
+
+/// A negative scalar divides, and zero stands for 1.
+double scale_in(const TraceHeader& header, int name) {
+  const int scalar = short_field(header, name);
+  return scalar < 0 ? -1.0 / scalar : std::max(scalar, 1);
+}
+
 /// The power of ten, up to the standard's 10,000, by which lengths this large can be multiplied.
 int finest_divisor(double largest) {
   int divisor = 10000;
@@ -39,7 +50,6 @@ int finest_divisor(double largest) {
   return divisor;
 }
 
-/// A negative scalar in a header divides.
 int header_scalar(int divisor) { return divisor == 1 ? 1 : -divisor; }
 
 template <class Stored>
@@ -77,6 +87,11 @@ Reader::Reader(Path path)
   check(segy_set_format(file_.get(), format_ | order));
   check(segy_binheader(file_.get(), header.data()));
   samples_ = static_cast<std::uint16_t>(segy_samples(header.data()));
+  constexpr int feet = 2;
+  std::int32_t measurement_system = 0;
+  segy_get_bfield(header.data(), SEGY_BIN_MEASUREMENT_SYSTEM, &measurement_system);
+  if (measurement_system == feet) metres_per_unit_ = 0.3048;
+  segy_get_bfield(header.data(), SEGY_BIN_INTERVAL, &interval_microseconds_);
   first_trace_ = segy_trace0(header.data());
   if (samples_ == 0 || first_trace_ < headers_bytes) check(SEGY_INVALID_FIELD);
   trace_bytes_ = segy_trsize(format_, samples_);
@@ -92,12 +107,44 @@ void Reader::check(int status) const {
              : "its headers cannot be read");
 }
 
-Column Reader::column(std::int64_t trace) const {
+Reader::TraceHeader Reader::header_of(std::int64_t trace) const {
   TraceHeader header{};
   check(segy_traceheader(file_.get(), static_cast<int>(trace), header.data(), first_trace_,
                          trace_bytes_));
-  const int scalar = static_cast<std::int16_t>(field(header, SEGY_TR_SOURCE_GROUP_SCALAR));
-  const double scale = scalar < 0 ? -1.0 / scalar : std::max(scalar, 1);
+  return header;
+}
+
+double Reader::sample_interval() const {
+  const int microseconds = interval_microseconds_ != 0 ? interval_microseconds_
+                                                       : field(header_of(0), SEGY_TR_SAMPLE_INTER);
+  return static_cast<std::uint16_t>(microseconds) / 1e6;
+}
+
+Recording Reader::recording(std::int64_t trace) const {
+  const TraceHeader header = header_of(trace);
+  if (field(header, SEGY_TR_COORD_UNITS) > 1) {
+    refuse(
+        "trace {} of {} has its coordinates in degrees or seconds of arc (bytes 89-90), not "
+        "lengths",
+        trace + 1, path_.string());
+  }
+  const double across = metres_per_unit_ * scale_in(header, SEGY_TR_SOURCE_GROUP_SCALAR);
+  const double down = metres_per_unit_ * scale_in(header, SEGY_TR_ELEV_SCALAR);
+  const int kind = field(header, SEGY_TR_TRACE_ID);
+  return {
+      field(header, SEGY_TR_FIELD_RECORD),
+      kind == 2 || kind == 3,  // Dead, or a dummy.
+      short_field(header, SEGY_TR_DELAY_REC_TIME),
+      {across * field(header, SEGY_TR_SOURCE_X), across * field(header, SEGY_TR_SOURCE_Y),
+       down * field(header, SEGY_TR_SOURCE_DEPTH) - down * field(header, SEGY_TR_SOURCE_SURF_ELEV)},
+      {across * field(header, SEGY_TR_GROUP_X), across * field(header, SEGY_TR_GROUP_Y),
+       0 - down * field(header, SEGY_TR_RECV_GROUP_ELEV)},
+      {across / 2, across / 2, down / 2}};
+}
+
+Column Reader::column(std::int64_t trace) const {
+  const TraceHeader header = header_of(trace);
+  const double scale = scale_in(header, SEGY_TR_SOURCE_GROUP_SCALAR);
   return {field(header, SEGY_TR_INLINE), field(header, SEGY_TR_CROSSLINE),
           scale * field(header, SEGY_TR_CDP_X), scale * field(header, SEGY_TR_CDP_Y)};
 }

@@ -31,6 +31,16 @@ struct Column {
   double y;
 };
 
+/// What the header of a trace in a shot gather says. Positions are x, y and depth, in metres.
+struct Recording {
+  int field_record;
+  bool dead;
+  int delay_milliseconds;
+  std::array<double, 3> source;
+  std::array<double, 3> group;
+  std::array<double, 3> rounding;  ///< Half the step in which positions are stored.
+};
+
 /// Reads either byte order, and IBM floats, IEEE floats and integers.
 class Reader {
  public:
@@ -38,14 +48,22 @@ class Reader {
 
   std::int64_t traces() const { return traces_; }
   std::int64_t samples() const { return samples_; }
+  /// In seconds, or 0 if no header gives it.
+  double sample_interval() const;
   Column column(std::int64_t trace) const;
+  Recording recording(std::int64_t trace) const;
   void read(std::int64_t trace, std::span<float> values) const;
 
  private:
+  using TraceHeader = std::array<char, 240>;
+
   void check(int status) const;
+  TraceHeader header_of(std::int64_t trace) const;
 
   Path path_;
   Handle file_;
+  int interval_microseconds_ = 0;
+  double metres_per_unit_ = 1;
   int format_ = 0;
   int samples_ = 0;
   int traces_ = 0;

@@ -13,21 +13,23 @@ std::string Backend::description() const {
   return fmt::format("the CPU ({}, {})", device(), format_count(thread_count(), "thread"));
 }
 
-Backend choose_backend(const std::string& wanted, std::optional<int> device, int local_rank) {
+Backend choose_backend(const std::string& wanted, std::optional<int> device, int local_rank,
+                       int local_ranks) {
   if (wanted == "cpu") {
     if (device) refuse("--device chooses a GPU, so it cannot go with --backend cpu");
-    return {};
+    return {.sharers = local_ranks};
   }
   const int count = cuda::count_devices();
   if (count == 0) {
-    if (wanted == "auto" && !device) return {};
+    if (wanted == "auto" && !device) return {.sharers = local_ranks};
     fail("a GPU was asked for, but {}",
          cuda::built_in ? "none is visible to this process" : "this build has no CUDA");
   }
   const int index = device.value_or(local_rank % count);
   if (index >= count)
     refuse("--device {}: this process sees {}, numbered from 0", index, format_count(count, "GPU"));
-  return {cuda::describe_device(index), cuda::open_device(index)};
+  return {cuda::describe_device(index), cuda::open_device(index),
+          device ? local_ranks : (local_ranks - index + count - 1) / count};
 }
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "host/run/batch.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "host/core/log.hpp"
 #include "host/core/progress.hpp"
@@ -12,26 +13,33 @@ namespace {
 /// The longest that a signal or the progress line waits for the engine.
 constexpr double slice_seconds = 0.25;
 
+Shard teams_share(const Shard& own, const Plan& plan) {
+  return {own.index / plan.ranks_per_item, own.count / plan.ranks_per_item};
+}
+
 }  // namespace
 
-Batch::Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record)
+Batch::Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record, Team& team)
     : job_(job),
       plan_(plan),
       destination_(destination),
       record_(record),
-      first_item_(record.shard.first_item(plan.items)),
-      end_item_(record.shard.end_item(plan.items)),
+      team_(team),
+      first_item_(teams_share(record.shard, plan).first_item(plan.items)),
+      end_item_(teams_share(record.shard, plan).end_item(plan.items)),
       item_(first_item_),
       preparation_(job.prepare()),
       prepared_(!preparation_),
       part_(destination.new_part(), plan),
       sink_(plan, part_) {
   job_.use_item_files(destination_.item_files());
+  settle_checkpoint(destination, team);
   if (std::filesystem::exists(destination.checkpoint_file())) {
     restore();
   } else {
     destination_.item_files().discard_from(first_item_);
   }
+  require_team_in_step();
   destination_.keep_parts(closed_paths(), part_.path());
 }
 
@@ -40,17 +48,19 @@ Part* Batch::run(double checkpoint_seconds, const std::function<bool()>& stop) {
                         plan_.item_work * static_cast<double>(end_item_ - first_item_),
                         plan_.item_work * items_done());
   for (Stopwatch since_checkpoint; item_ < end_item_;) {
-    if (stop()) {
+    if (team_.any(stop())) {
       save();
       return nullptr;
     }
-    if (since_checkpoint.seconds() >= checkpoint_seconds) {
+    if (team_.any(since_checkpoint.seconds() >= checkpoint_seconds)) {
       save();
       since_checkpoint.restart();
     }
     advance(std::min(slice_seconds, checkpoint_seconds));
     progress.update(plan_.item_work * items_done());
   }
+  // A member that is killed from here on must be able to finish without the others.
+  if (team_.size > 1) save();
   sink_.write_totals();
   for (const Path& closed : closed_paths()) part_.absorb_part(closed);
   record_.failures = sink_.failures();
@@ -122,8 +132,17 @@ void Batch::save() {
   }
   record_.wall_seconds += since_timed_.seconds();
   since_timed_.restart();
-  save_checkpoint(destination_, record_, [&](Archive& archive) { state(archive); });
+  save_checkpoint(destination_, record_, team_, [&](Archive& archive) { state(archive); });
   destination_.keep_parts(closed_paths(), part_.path());
+}
+
+void Batch::require_team_in_step() {
+  const auto differs = [&](std::int64_t value) { return team_.any(team_.least(value) != value); };
+  const bool left_behind = team_.size < plan_.ranks_per_item && item_ < end_item_;
+  if (left_behind || differs(item_) || differs(std::bit_cast<std::int64_t>(fraction_)))
+    refuse_checkpoint(
+        destination_,
+        fmt::format("the ranks that share a {} are not at the same point", plan_.item_name));
 }
 
 void Batch::restore() {

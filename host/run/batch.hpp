@@ -12,14 +12,16 @@
 #include "host/run/part.hpp"
 #include "host/run/record.hpp"
 #include "host/run/sink.hpp"
+#include "host/run/team.hpp"
 
 namespace kiln {
 
 /// The one batch loop: runs a shard's items in order, from the checkpoint if there is one.
 class Batch {
  public:
-  /// The record's times and failures are kept up to date. The job must be open.
-  Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record);
+  /// The record's times and failures are kept up to date. The job must be open. A team's members
+  /// take the same items, and stop and make their checkpoints together.
+  Batch(Job& job, const Plan& plan, Destination& destination, RunRecord& record, Team& team);
 
   /// Returns the part with all of the shard's arrays, or null after a checkpoint once `stop` says
   /// so.
@@ -41,6 +43,7 @@ class Batch {
   double items_done() const;
 
   void save();
+  void require_team_in_step();
   void restore();
   /// Everything in a checkpoint after its header.
   void state(Archive& archive);
@@ -50,6 +53,7 @@ class Batch {
   const Plan& plan_;
   Destination& destination_;
   RunRecord& record_;
+  Team& team_;
   std::int64_t first_item_;
   std::int64_t end_item_;
 

@@ -19,6 +19,7 @@ namespace kiln {
 
 class ItemFiles;
 class Sink;
+class Team;
 
 /// Lines for people, each with a label.
 using Facts = std::vector<std::pair<std::string, std::string>>;
@@ -32,6 +33,8 @@ struct Plan {
   int read_ahead = 1;  ///< Tasks loaded at once, each on its own thread.
   /// For items too small to fill a device one at a time: see Job::load_together.
   std::int64_t items_per_task = 1;
+  /// For items too large for one device: see Job::use_team. The memory below is then each rank's.
+  int ranks_per_item = 1;
 
   std::vector<Axis> axes;
   std::vector<LabelledArray> arrays;  ///< Filled by Sink::put, or by Sink::append if they grow.
@@ -72,6 +75,9 @@ class Job {
   virtual Plan plan(const Backend& backend) const = 0;
   /// For --check alone: tests of the inputs that a run makes in open().
   virtual void verify(const Backend& /*backend*/) {}
+  /// Tells who shares each item, before open(). Their tasks must make the same progress in each
+  /// call, and each writes its own share of the arrays. `team` outlives the tasks.
+  virtual void use_team(Team& /*team*/) {}
   /// Sets up the engine. --check never gets this far.
   virtual void open(const Backend& backend) = 0;
   /// Tells where the plan's item files are written, before any item is loaded. `files` outlives

@@ -51,6 +51,8 @@ Verdict Ranks::together(const std::function<Verdict()>& stage) {
   std::string message;
   try {
     own = stage();
+  } catch (const Abandoned&) {
+    own = ExitStatus::stopped;
   } catch (const std::exception& error) {
     own = status_of(error);
     message = describe(error);

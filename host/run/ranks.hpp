@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "host/core/error.hpp"
+#include "host/run/team.hpp"
 
 namespace kiln {
 
@@ -17,6 +18,9 @@ inline constexpr bool mpi_built_in = false;
 
 /// How a stage of a run ended: with the status to exit with, or with nothing, to go on.
 using Verdict = std::optional<ExitStatus>;
+
+/// Ends a wait for a team's member, because some rank has failed. That rank has the message.
+class Abandoned : public std::exception {};
 
 /// The processes that run one job. This class is a lone process; MPI overrides it.
 class Ranks {
@@ -33,10 +37,13 @@ class Ranks {
   /// Whether another rank has failed or stopped in this stage. Does not wait.
   virtual bool interrupted() { return false; }
   virtual bool all_equal(std::uint64_t /*value*/) { return true; }
+  /// Divides the ranks into teams of consecutive ones, and returns this rank's. All must call it.
+  virtual std::unique_ptr<Team> form_team(int /*size*/) { return std::make_unique<Team>(); }
 
   int index = 0;
   int count = 1;
-  int local_index = 0;      ///< Among the ranks on this machine.
+  int local_index = 0;  ///< Among the ranks on this machine.
+  int local_count = 1;
   std::optional<int> cpus;  ///< This rank's share of the CPUs that those ranks may use.
 
  protected:

@@ -67,7 +67,7 @@ class Run {
   Verdict set_up() {
     // Starting CUDA takes as long as reading a large model, so the two overlap.
     auto starting = std::async(std::launch::async, choose_backend, options_.backend,
-                               options_.device, ranks_.local_index);
+                               options_.device, ranks_.local_index, ranks_.local_count);
     const Config config = read_config(options_);
     job_ = tool_.read_job(config.root());
     finish_ = tool_.read_finish(config.root());
@@ -89,6 +89,13 @@ class Run {
     record_.backend = backend_.name();
     record_.device = backend_.device();
     plan_ = job_->plan(backend_);
+    if (!options_.check && ranks_.count % plan_.ranks_per_item != 0) {
+      refuse(
+          "each {} takes {} ranks, so start a multiple of that with mpirun or srun, and no "
+          "--shard; there {}",
+          plan_.item_name, plan_.ranks_per_item,
+          ranks_.count == 1 ? "is 1" : fmt::format("are {}", ranks_.count));
+    }
     // Ranks write their own item files, and those that are done have published them.
     if (ranks_.count == 1 && destination_->rank_shards().empty()) {
       destination_->add_item_files(plan_.item_files, options_.shard, inputs_, options_.overwrite);
@@ -139,8 +146,9 @@ class Run {
                        format_bytes(plan_.host_bytes + static_cast<double>(resident_memory())));
     facts.emplace_back(
         "GPU memory",
-        format_bytes(job_->plan({.gpu = backend_.gpu.value_or(cuda::Device{})}).gpu_bytes) +
-            (backend_.gpu ? "" : " on a GPU"));
+        backend_.gpu
+            ? format_bytes(plan_.gpu_bytes)
+            : "at least " + format_bytes(job_->plan({cuda::Device{}}).gpu_bytes) + " on a GPU");
     facts.emplace_back(
         "output", fmt::format("{} ({} of arrays in the whole job)", destination_->result().string(),
                               format_bytes(plan_.output_bytes())));
@@ -153,6 +161,7 @@ class Run {
             std::hash<std::string>()(record_.identity.config + destination_->result().string()))) {
       refuse("the ranks were given different configs or outputs; MPI runs one job on all of them");
     }
+    team_ = ranks_.form_team(plan_.ranks_per_item);
     if (ranks_.index > 0) return std::nullopt;
     if (const auto finished = destination_->claim(record_.identity, record_.shard)) {
       return report_finished(*destination_, *finished);
@@ -162,12 +171,13 @@ class Run {
   }
 
   /// Runs the record's shard, and returns its summary, or nothing if it was stopped.
-  std::optional<Facts> compute(Destination& destination) {
+  std::optional<Facts> compute(Destination& destination, Team& in_step) {
     const std::string share = record_.shard.whole() ? "" : record_.shard.description() + " ";
     log::note(fmt::format("running {}on {}", share, backend_.description()));
+    job_->use_team(*team_);
     job_->open(backend_);
     record_.wall_seconds = since_start_.seconds();
-    Batch batch(*job_, plan_, destination, record_);
+    Batch batch(*job_, plan_, destination, record_, in_step);
     Part* part = batch.run(options_.checkpoint_seconds,
                            [&] { return stop_signalled() || ranks_.interrupted(); });
     if (part == nullptr) return std::nullopt;
@@ -175,7 +185,7 @@ class Run {
   }
 
   Verdict compute_alone() {
-    const auto summary = compute(*destination_);
+    const auto summary = compute(*destination_, *team_);
     if (!summary) return ExitStatus::stopped;
     Facts facts = plan_.facts;
     facts.insert(facts.end(), summary->begin(), summary->end());
@@ -187,7 +197,10 @@ class Run {
     record_.shard = {ranks_.index, ranks_.count};
     Destination own(destination_->rank_file(record_.shard), {}, {}, false);
     own.add_item_files(plan_.item_files, record_.shard, inputs_, options_.overwrite);
-    if (own.claim(record_.identity, record_.shard) || compute(own)) return std::nullopt;
+    const bool finished = own.claim(record_.identity, record_.shard).has_value();
+    Team alone;
+    Team& in_step = team_->any(finished) ? alone : *team_;
+    if (finished || compute(own, in_step)) return std::nullopt;
     return ExitStatus::stopped;
   }
 
@@ -205,6 +218,7 @@ class Run {
   Ranks& ranks_;
   Stopwatch since_start_;
   Backend backend_;
+  std::unique_ptr<Team> team_;
   std::unique_ptr<Job> job_;
   Finish finish_;
   std::vector<Path> inputs_;

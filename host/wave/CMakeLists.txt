@@ -6,7 +6,8 @@ kiln_embed(kiln_host_wave "${PROJECT_SOURCE_DIR}/configs/wave/layers.toml" wave_
 # Complex products need no library call to handle infinities, which never occur here.
 set_source_files_properties(fourier.cpp time_warp.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
 # Strict ISO mode would forbid fused multiply-adds.
-set_source_files_properties(cpu_engine.cpp cpu_step.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(cpu_engine.cpp cpu_imaging.cpp cpu_step.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(KILN_CUDA)
   target_sources(kiln_host_wave PRIVATE gpu_engine.cpp)

@@ -53,18 +53,20 @@ CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_s
   return profile;
 }
 
-std::vector<float> sponge_profile(const Medium& medium, int axis, double time_step) {
+PerAxis<std::vector<float>> decay_profiles(const Medium& medium, double time_step) {
   const Grid& grid = medium.grid;
-  const int nodes = grid.padded_nodes()[axis];
-  // σ grows as the square of the depth, so a crossing there and back takes 2 σ₀ L / (3 c) nepers.
   const double velocity = std::sqrt(double{medium.model.lowest} * medium.model.highest);
-  const double strongest = 1.5 * sponge_attenuation * velocity / (grid.width * grid.spacing[axis]);
-  std::vector<float> decay(nodes);
-  for (int node = 0; node < nodes; ++node) {
-    const int depth =
-        std::max(depth_in_layer(grid, axis, 0, node), depth_in_layer(grid, axis, 1, node));
-    decay[node] = static_cast<float>(
-        std::exp(-strongest * std::pow(static_cast<double>(depth) / grid.width, 2) * time_step));
+  PerAxis<std::vector<float>> decay;
+  for (int axis = 0; axis < 3; ++axis) {
+    // σ grows as the square of the depth, so a crossing there and back takes 2 σ₀ L / (3 c) nepers.
+    const double strongest =
+        grid.sponge ? 1.5 * sponge_attenuation * velocity / (grid.width * grid.spacing[axis]) : 0;
+    for (int node = 0; node < grid.padded_nodes()[axis]; ++node) {
+      const double depth =
+          std::max(depth_in_layer(grid, axis, 0, node), depth_in_layer(grid, axis, 1, node));
+      decay[axis].push_back(
+          static_cast<float>(std::exp(-strongest * std::pow(depth / grid.width, 2) * time_step)));
+    }
   }
   return decay;
 }

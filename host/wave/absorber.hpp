@@ -19,7 +19,8 @@ struct CpmlProfile {
 CpmlProfile cpml_profile(const Medium& medium, int axis, int side, double time_step,
                          double frequency);
 
-/// exp(−σ Δt) for each node along an axis. A node's decay is the product over the three.
-std::vector<float> sponge_profile(const Medium& medium, int axis, double time_step);
+/// The sponge's exp(−σ Δt) for each node along each axis, or ones under a CPML. A node's decay is
+/// the product of its three.
+PerAxis<std::vector<float>> decay_profiles(const Medium& medium, double time_step);
 
 }  // namespace kiln::wave

@@ -4,10 +4,6 @@
 
 #include "host/wave/cpu_step.hpp"
 
-#ifdef __SSE__
-#include <pmmintrin.h>
-#endif
-
 #include <algorithm>
 
 #include "cuda/maths/wave_cpml.hpp"
@@ -19,26 +15,13 @@ namespace {
 
 constexpr std::int64_t strip_cache_bytes = 400 << 10;
 
-/// Ahead of a wavefront the field fades through denormal numbers, which are a hundred times slower.
-class FlushDenormals {
-#ifdef __SSE__
- public:
-  FlushDenormals() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
-  ~FlushDenormals() { _mm_setcsr(saved_); }
-
- private:
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
-
 /// A row's place in the grid, and its first node in each field.
 struct Row {
   int y;
   int z;
-  int length;
+  NodeRange span;
   const float* pressure;
+  const float* before;
   float* next;
   const float* courant_squared;
 };
@@ -50,16 +33,16 @@ void update_row(const Step& step, const Row row) {
   const float* decay_x = step.decay[0];
   const float decay_yz = Sponge ? step.decay[1][row.y] * step.decay[2][row.z] : 1;
   KILN_INDEPENDENT
-  for (int x = 0; x < row.length; ++x) {
+  for (int x = row.span.begin; x < row.span.end; ++x) {
     const float* centre = row.pressure + x;
     const auto second = [&](std::int64_t stride) {
       return second_difference<Radius>([&](int k) { return centre[k * stride]; });
     };
     const float laplacian =
         scale_x * second(1) + scale_y * second(layout.row) + scale_z * second(layout.plane);
-    row.next[x] = Sponge ? damped_leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian,
-                                           decay_x[x] * decay_yz)
-                         : leapfrog(*centre, row.next[x], row.courant_squared[x], laplacian);
+    row.next[x] = Sponge ? damped_leapfrog(*centre, row.before[x], row.courant_squared[x],
+                                           laplacian, decay_x[x] * decay_yz)
+                         : leapfrog(*centre, row.before[x], row.courant_squared[x], laplacian);
   }
 }
 
@@ -68,7 +51,7 @@ void absorb_row(const Step& step, const Row row) {
   const CpmlFace face = step.faces[Axis][Outward > 0 ? 1 : 0];
   const int across = Axis == 1 ? row.y : row.z;
   if (Axis != 0 && !face.slab.contains(across)) return;
-  const NodeRange span = Axis == 0 ? face.slab : NodeRange{0, row.length};
+  const NodeRange span = Axis == 0 ? face.slab.within(row.span) : row.span;
   const std::int64_t first = face.layout.index(0, row.y, row.z);
   const std::int64_t stride = Outward * step.layout.stride(Axis);
   const std::int64_t slab_stride = Outward * face.layout.stride(Axis);
@@ -99,15 +82,16 @@ void absorb_row(const Step& step, const Row row) {
 }
 
 template <int Radius>
-void step_row(const Step& step, int y, int z) {
+void step_row(const Step& step, NodeRange span, int y, int z) {
   const std::int64_t first = step.layout.index(0, y, z);
   const Row row{y,
                 z,
-                round_up(step.nodes[0], cpu_lanes),
+                span,
                 step.pressure + first,
+                step.before + first,
                 step.next + first,
                 step.courant_squared + first};
-  if (step.decay[0] != nullptr) {
+  if (step.sponge()) {
     update_row<Radius, true>(step, row);
   } else {
     update_row<Radius, false>(step, row);
@@ -119,16 +103,17 @@ void step_row(const Step& step, int y, int z) {
     absorb_row<Radius, 2, 1>(step, row);
   }
   if (step.free_surface && z > 0 && z <= max_radius) {
-    std::transform(row.next, row.next + row.length, step.next + step.layout.index(0, y, -z),
-                   std::negate<>());
+    std::transform(row.next + span.begin, row.next + span.end,
+                   step.next + step.layout.index(span.begin, y, -z), std::negate<>());
   }
 }
 
-KILN_VECTORISED void step_block(const Step& step, NodeRange rows, NodeRange planes) {
+KILN_VECTORISED void step_block(const Step& step, NodeRange span, NodeRange rows,
+                                NodeRange planes) {
   [[maybe_unused]] const FlushDenormals flush;
   with_radius(step.radius, [&](auto radius) {
     for (int z = planes.begin; z < planes.end; ++z) {
-      for (int y = rows.begin; y < rows.end; ++y) step_row<radius()>(step, y, z);
+      for (int y = rows.begin; y < rows.end; ++y) step_row<radius()>(step, span, y, z);
     }
   });
 }
@@ -141,17 +126,19 @@ NodeRange share(NodeRange range, std::int64_t index, std::int64_t count) {
 
 }  // namespace
 
-void step_on_cpu(const Step& step, NodeRange planes) {
+void step_on_cpu(const Step& step, const NodeBox& box) {
+  const NodeRange span{box[0].begin, round_up(box[0].end, cpu_lanes)};
+  const NodeRange planes = box[2];
   const std::int64_t row_bytes = step.layout.row * std::int64_t{sizeof(float)};
   const std::int64_t strip_rows =
       std::max<std::int64_t>(strip_cache_bytes / (row_bytes * (2 * step.radius + 3)), 8);
-  const std::int64_t strips = divide_up<std::int64_t>(step.nodes[1], strip_rows);
+  const std::int64_t strips = divide_up<std::int64_t>(box[1].size(), strip_rows);
   // Several blocks for each thread even out the dearer rows of the absorbing layers.
   constexpr std::int64_t blocks_per_thread = 4;
   const std::int64_t chunks =
       std::min<std::int64_t>(divide_up(blocks_per_thread * thread_count(), strips), planes.size());
   parallel_for(strips * chunks, 1, [&](std::int64_t block, std::int64_t) {
-    step_block(step, share({0, step.nodes[1]}, block % strips, strips),
+    step_block(step, span, share(box[1], block % strips, strips),
                share(planes, block / strips, chunks));
   });
 }

@@ -96,4 +96,29 @@ std::vector<Complex> SpectrumSampler::operator()(std::span<const float> signal,
   return spectrum;
 }
 
+void SpectrumSampler::transposed(std::span<const Complex> values, std::span<float> signal,
+                                 Fourier& fourier) const {
+  std::vector<Complex> spread(padded_length_ + kernel_width + kernel_width);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Interpolation& interpolation = interpolations_[i];
+    const Complex value = values[i] * interpolation.shift;
+    for (int k = 0; k < kernel_width; ++k)
+      spread[interpolation.first_bin + k] += interpolation.weights[k] * value;
+  }
+  const auto bins = std::span(spread).subspan(kernel_width, padded_length_);
+  for (int k = 0; k < kernel_width; ++k) {
+    bins[padded_length_ - kernel_width + k] += spread[k];
+    bins[k] += spread[padded_length_ + kernel_width + k];
+  }
+  // The real part of their forward transform is the inverse transform of these.
+  for (std::int64_t bin = 0; bin <= padded_length_ / 2; ++bin)
+    bins[bin] = (std::conj(bins[bin]) + bins[bin == 0 ? 0 : padded_length_ - bin]) / 2.0F;
+
+  std::vector<float> padded(padded_length_);
+  fourier.inverse(bins, padded);
+  const std::int64_t centre = std::ssize(signal) / 2;
+  for (std::int64_t j = 0; j < std::ssize(signal); ++j)
+    signal[j] = padded[j - centre + (j < centre ? padded_length_ : 0)] * compensation_[j];
+}
+
 }  // namespace kiln::wave

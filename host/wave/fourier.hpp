@@ -45,6 +45,8 @@ class SpectrumSampler {
   SpectrumSampler(std::int64_t length, std::span<const double> frequencies);
 
   std::vector<Complex> operator()(std::span<const float> signal, Fourier& fourier) const;
+  /// Fills signal[j] with the real part of Σ values[k] · exp(−2πi · f[k] · j).
+  void transposed(std::span<const Complex> values, std::span<float> signal, Fourier& fourier) const;
 
  private:
   static constexpr int kernel_width = 8;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "host/core/parallel.hpp"
+#include "host/wave/output.hpp"
 #include "host/wave/points.hpp"
 
 namespace kiln::wave {
@@ -14,29 +15,33 @@ constexpr std::int64_t block_samples = 8 << 20;
 /// A thread takes the receivers whose samples at one time fill a cache line.
 constexpr std::int64_t receivers_together = 16;
 
-void put_positions(Part& part, const std::string& array, std::int64_t shot,
-                   const std::vector<Position>& positions) {
-  if (!positions.empty())
-    part.put(array, {{shot, 0, 0}, {1, std::ssize(positions), 3}}, positions[0].data());
-}
-
 }  // namespace
 
-Gather::Gather(const Settings& settings, const TraceUnwarper& unwarper, std::int64_t shot,
-               double scale)
-    : settings_(&settings), unwarper_(&unwarper), shot_(shot), scale_(scale) {
-  if (!settings.write_traces) return;
+Gather::Gather(const Settings& settings, const TraceUnwarper& unwarper, NodeRange planes,
+               std::int64_t shot, double scale)
+    : settings_(&settings),
+      unwarper_(&unwarper),
+      top_slab_(planes.begin == 0),
+      shot_(shot),
+      scale_(scale) {
+  if (!settings.write_traces && !settings.observed) return;
+  const Grid& grid = settings.medium.grid;
   for (const Position& position : settings.survey.receivers(shot)) {
-    const bool inside = settings.medium.grid.contains(position);
-    point_of_.push_back(inside ? std::ssize(points_) : -1);
-    if (inside) points_.push_back(locate(settings.medium.grid, position));
+    if (!grid.contains(position) || grid.on_free_surface(position)) {
+      point_of_.push_back(top_slab_ ? outside : in_another_slab);
+      continue;
+    }
+    const GridPoint point = locate(grid, position);
+    const bool own = planes.contains(point.corner[2] + point_radius - 1);
+    point_of_.push_back(own ? std::ssize(points_) : in_another_slab);
+    if (own) points_.push_back(point);
   }
   recording_.reserve(unwarper.recorded() * points_.size());
   std::ranges::fill(add_rows(1), 0.0F);
 }
 
 double Gather::peak_bytes(const Settings& settings, const TraceUnwarper& unwarper) {
-  const auto receivers = static_cast<double>(settings.survey.receiver_positions.size());
+  const auto receivers = static_cast<double>(settings.survey.receivers_per_shot());
   const double block =
       std::min<double>(receivers * static_cast<double>(settings.timing.samples), block_samples);
   // One is recorded while the one before it is written.
@@ -57,23 +62,27 @@ void Gather::write(Sink& sink) && {
 }
 
 void Gather::write_to(Part& part) const {
-  std::vector<Position> sources;
-  for (const Source& source : settings_->survey.sources(shot_)) sources.push_back(source.position);
-  put_positions(part, "/source_position", shot_, sources);
-  put_positions(part, "/receiver_position", shot_, settings_->survey.receivers(shot_));
-
+  if (top_slab_) write_positions(part, settings_->survey, shot_);
   const std::int64_t samples = settings_->timing.samples;
-  LargeVector<float> traces;
-  for_each_slab({{shot_, 0, 0}, {1, std::ssize(point_of_), samples}},
-                std::max(block_samples, samples), [&](const Box& box) {
-                  traces.resize(element_count(box.count));
-                  parallel_for(box.count[1], receivers_together,
-                               [&](std::int64_t begin, std::int64_t end) {
-                                 unwarp(box.start[1] + begin, box.start[1] + end,
-                                        std::span(traces).subspan(begin * samples));
-                               });
-                  part.put("/traces", box, traces.data());
-                });
+  const auto is_foreign = [](std::int64_t point) { return point == in_another_slab; };
+  for (auto end = point_of_.begin(); end != point_of_.end();) {
+    const auto begin = std::find_if_not(end, point_of_.end(), is_foreign);
+    end = std::find_if(begin, point_of_.end(), is_foreign);
+    for_each_slab({{shot_, begin - point_of_.begin(), 0}, {1, end - begin, samples}},
+                  std::max(block_samples, samples), [&](const Box& box) {
+                    part.put("/traces", box, traces({box.start[1], box.count[1]}).data());
+                  });
+  }
+}
+
+LargeVector<float> Gather::traces(ReceiverRange receivers) const {
+  const std::int64_t samples = settings_->timing.samples;
+  LargeVector<float> values(receivers.count * samples);
+  parallel_for(receivers.count, receivers_together, [&](std::int64_t begin, std::int64_t end) {
+    unwarp(receivers.first + begin, receivers.first + end,
+           std::span(values).subspan(begin * samples));
+  });
+  return values;
 }
 
 void Gather::unwarp(std::int64_t begin, std::int64_t end, std::span<float> traces) const {

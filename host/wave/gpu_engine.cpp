@@ -5,23 +5,83 @@
 namespace kiln::wave {
 namespace {
 
+/// Pinned buffers, and a stream of its own that the engine's stream meets at an event.
+class GpuPort final : public Port {
+ public:
+  GpuPort(cudaStream_t work, std::int64_t count)
+      : work_(work), bytes_(count * sizeof(float)), pinned_(cuda::allocate_pinned(2 * bytes_)) {}
+
+  void open(const float* outgoing, float* incoming) override {
+    incoming_ = incoming;
+    order(work_, stream_.get());
+    cuda::check(
+        cudaMemcpyAsync(half(0).data(), outgoing, bytes_, cudaMemcpyDeviceToHost, stream_.get()));
+  }
+
+  Team::Trade on_host() override {
+    cuda::check(cudaStreamSynchronize(stream_.get()));
+    return {half(0), half(1)};
+  }
+
+  void close() override {
+    cuda::check(
+        cudaMemcpyAsync(incoming_, half(1).data(), bytes_, cudaMemcpyHostToDevice, stream_.get()));
+    order(stream_.get(), work_);
+  }
+
+ private:
+  std::span<std::byte> half(int index) const {
+    return {static_cast<std::byte*>(pinned_.get()) + index * bytes_, bytes_};
+  }
+  void order(cudaStream_t first, cudaStream_t then) const {
+    cuda::check(cudaEventRecord(event_.get(), first));
+    cuda::check(cudaStreamWaitEvent(then, event_.get()));
+  }
+
+  cudaStream_t work_;
+  std::size_t bytes_;
+  Memory::Allocation pinned_;
+  cuda::Stream stream_ = cuda::make_stream();
+  cuda::Event event_ = cuda::make_event();
+  float* incoming_ = nullptr;
+};
+
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const cuda::Device& device, const Grid& grid)
       : memory_(device.index),
+        multiprocessors_(device.multiprocessors),
         resident_blocks_(gpu::prepare_step(grid.radius(), grid.sponge, device.multiprocessors)) {
     gpu::prepare_points();
   }
 
   Memory& memory() override { return memory_; }
 
-  void fill_courant(const GridModel& model, const PerAxis<int>& nodes, const Layout& layout,
-                    float* courant_squared) override {
-    gpu::launch_fill_courant(model, nodes, layout, courant_squared, memory_.stream());
+  void copy(float* target, const float* source, std::int64_t count) override {
+    cuda::check(cudaMemcpyAsync(target, source, count * sizeof(float), cudaMemcpyDeviceToDevice,
+                                memory_.stream()));
   }
 
-  void step(const Step& step, NodeRange planes) override {
-    gpu::launch_step(step, planes, resident_blocks_, memory_.stream());
+  std::unique_ptr<Port> make_port(std::int64_t count) override {
+    return std::make_unique<GpuPort>(memory_.stream(), count);
+  }
+
+  void fill_courant(const GridModel& model, const NodeBox& box, const Layout& layout,
+                    float* courant_squared) override {
+    gpu::launch_fill_courant(model, box, layout, courant_squared, memory_.stream());
+  }
+
+  void step(const Step& step, std::span<const NodeBox> boxes) override {
+    gpu::launch_step(step, boxes, resident_blocks_, memory_.stream());
+  }
+
+  NodeBox fit_two_steps(const Step& step, const NodeBox& box) override {
+    return gpu::prepare_two_steps(step.radius, step.sponge()) ? gpu::fit_two_steps(step, box)
+                                                              : NodeBox{};
+  }
+
+  void step_twice(const Step& step, const NodeBox& box, float* after_next) override {
+    gpu::launch_two_steps(step, box, after_next, multiprocessors_, memory_.stream());
   }
 
   void inject(const Injection& injection, const float* amplitudes, float* pressure) override {
@@ -39,8 +99,18 @@ class GpuEngine final : public Engine {
     gpu::launch_accumulate(grid, weight, pressure, layout, snapshot, memory_.stream());
   }
 
+  void record(const Step& step, Blend blend, float* target) override {
+    gpu::launch_record(step, blend, target, memory_.stream());
+  }
+
+  void correlate(const Step& step, const Correlation& correlation,
+                 std::span<const NodeBox> boxes) override {
+    gpu::launch_correlate(step, correlation, boxes, memory_.stream());
+  }
+
  private:
   cuda::DeviceMemory memory_;
+  int multiprocessors_;
   int resident_blocks_;
 };
 

@@ -62,7 +62,8 @@ Position read_position(const Setting& setting) {
 
 std::optional<PerAxis<int>> read_nodes(const Setting& config) {
   const Setting setting =
-      config["grid"].keys({"nodes", "spacing", "origin", "order", "allow_dispersion"})["nodes"];
+      config["grid"].keys({"nodes", "spacing", "origin", "order", "allow_dispersion",
+                           "ranks_per_shot", "steps_per_pass"})["nodes"];
   if (!setting.given()) return std::nullopt;
   PerAxis<int> nodes{};
   std::ranges::transform(setting.items(3), nodes.begin(), [](const Setting& count) {

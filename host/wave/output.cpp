@@ -11,20 +11,44 @@ std::vector<double> evenly_spaced(double first, double step, std::int64_t count)
   return values;
 }
 
-void lay_out_snapshots(const Settings& settings, Plan& plan) {
-  const Grid& grid = settings.medium.grid;
-  const SnapshotGrid& kept = settings.snapshots.grid;
-  plan.axes.push_back({"/snapshots/snapshot", settings.snapshots.times, "s"});
-  LabelledArray pressure{
-      "/snapshots/pressure", ElementType::float32, {"/shot", "/snapshots/snapshot"}, "Pa"};
+/// Adds z, y and x to a group, for every `stride`-th node of the model, and returns their paths.
+std::vector<std::string> add_space_axes(const Grid& grid, const std::string& group, int stride,
+                                        Plan& plan) {
+  std::vector<std::string> paths;
   for (const int axis : {2, 1, 0}) {
-    pressure.axes.push_back(std::string("/snapshots/") + axis_letters[axis]);
-    plan.axes.push_back(
-        {pressure.axes.back(),
-         evenly_spaced(grid.origin[axis], grid.spacing[axis] * kept.stride, kept.nodes[axis]),
-         "m"});
+    paths.push_back(group + axis_letters[axis]);
+    plan.axes.push_back({paths.back(),
+                         evenly_spaced(grid.origin[axis], grid.spacing[axis] * stride,
+                                       divide_up(grid.nodes[axis], stride)),
+                         "m"});
   }
-  plan.arrays.push_back(pressure);
+  return paths;
+}
+
+void lay_out_snapshots(const Settings& settings, Plan& plan) {
+  plan.axes.push_back({"/snapshots/snapshot", settings.snapshots.times, "s"});
+  auto axes =
+      add_space_axes(settings.medium.grid, "/snapshots/", settings.snapshots.grid.stride, plan);
+  axes.insert(axes.begin(), {"/shot", "/snapshots/snapshot"});
+  plan.arrays.push_back({"/snapshots/pressure", ElementType::float32, axes, "Pa"});
+}
+
+void lay_out_sums(const Settings& settings, Plan& plan) {
+  const auto axes = add_space_axes(settings.medium.grid, "/", 1, plan);
+  if (settings.purpose == Purpose::migrate) {
+    plan.totals = {{"/correlation", ElementType::float64, axes, "Pa2"},
+                   {"/illumination", ElementType::float64, axes, "Pa2 s"}};
+    return;
+  }
+  plan.arrays.push_back({"/shot_misfit", ElementType::float64, {"/shot"}, "Pa2"});
+  plan.totals = {{"/misfit", ElementType::float64, {}, "Pa2"},
+                 {"/gradient", ElementType::float64, axes, "Pa2 s m-1"}};
+}
+
+void put_positions(Part& part, const std::string& array, std::int64_t shot,
+                   const std::vector<Position>& positions) {
+  if (!positions.empty())
+    part.put(array, {{shot, 0, 0}, {1, std::ssize(positions), 3}}, positions[0].data());
 }
 
 }  // namespace
@@ -34,7 +58,7 @@ void lay_out(const Settings& settings, Plan& plan) {
   plan.axes = {
       {"/shot", survey.shots},
       {"/source", survey.sources_per_shot()},
-      {"/receiver", std::ssize(survey.receiver_positions)},
+      {"/receiver", survey.receivers_per_shot()},
       {"/xyz", std::vector<std::string>{"x", "y", "z"}},
       {"/time", evenly_spaced(0, settings.timing.sample_interval, settings.timing.samples), "s"}};
   plan.arrays = {{"/source_position", ElementType::float64, {"/shot", "/source", "/xyz"}, "m"},
@@ -42,13 +66,22 @@ void lay_out(const Settings& settings, Plan& plan) {
   if (settings.write_traces)
     plan.arrays.push_back({"/traces", ElementType::float32, {"/shot", "/receiver", "/time"}, "Pa"});
   if (!settings.snapshots.times.empty()) lay_out_snapshots(settings, plan);
+  if (settings.purpose != Purpose::forward) lay_out_sums(settings, plan);
+}
+
+void write_positions(Part& part, const Survey& survey, std::int64_t shot) {
+  std::vector<Position> sources;
+  for (const Source& source : survey.sources(shot)) sources.push_back(source.position);
+  put_positions(part, "/source_position", shot, sources);
+  put_positions(part, "/receiver_position", shot, survey.receivers(shot));
 }
 
 std::future<void> write_snapshot(Sink& sink, std::int64_t shot, std::int64_t snapshot,
                                  const SnapshotGrid& grid, Memory& memory, const float* values) {
   // Pinning host memory is slow, so a GPU's snapshot comes over in pieces.
   constexpr std::int64_t piece_values = 4 << 20;
-  const Box whole{{shot, snapshot, 0, 0, 0}, {1, 1, grid.nodes[2], grid.nodes[1], grid.nodes[0]}};
+  const Box whole{{shot, snapshot, grid.first_plane, 0, 0},
+                  {1, 1, grid.nodes[2], grid.nodes[1], grid.nodes[0]}};
   return sink.later(0, [whole, &memory, values](Part& part) {
     const float* next = values;
     for_each_slab(whole, piece_values, [&](const Box& box) {

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "cuda/runtime/memory.hpp"
-#include "host/run/job.hpp"
+#include "host/run/part.hpp"
 #include "host/wave/settings.hpp"
 
 // The layout of a result.
@@ -12,6 +12,8 @@ namespace kiln::wave {
 
 /// Adds the axes and arrays to the plan.
 void lay_out(const Settings& settings, Plan& plan);
+
+void write_positions(Part& part, const Survey& survey, std::int64_t shot);
 
 /// Has the writer copy a snapshot straight from the engine's memory, which must stay as it is until
 /// the future is ready.

@@ -13,14 +13,28 @@ namespace {
 /// Hicks's choice for radius 4 and waves of at least four nodes: within 0.1%.
 constexpr double kaiser_shape = 6.31;
 
+/// Less than a cell under a free surface the pressure is so small that a sinc's error would show.
+/// The odd polynomial through the next four nodes stays right down to the surface.
+std::array<float, point_width> weights_under_surface(double depth) {
+  std::array<float, point_width> weights{};
+  for (int node = 1; node <= point_radius; ++node) {
+    double weight = depth / node;
+    for (int other = 1; other <= point_radius; ++other) {
+      if (other != node) weight *= (depth * depth - other * other) / (node * node - other * other);
+    }
+    weights[point_radius - 1 + node] = static_cast<float>(weight);
+  }
+  return weights;
+}
+
 struct Entry {
   std::int64_t node;
   InjectionTap tap;
 };
 
-InjectionMatrix group_by_node(std::vector<Entry> entries) {
+InjectionMatrix group_by_node(std::vector<Entry> entries, const NodeBox& bounds) {
   std::ranges::stable_sort(entries, {}, &Entry::node);
-  InjectionMatrix matrix;
+  InjectionMatrix matrix{.bounds = bounds};
   for (const Entry& entry : entries) {
     if (matrix.nodes.empty() || matrix.nodes.back() != entry.node) {
       matrix.nodes.push_back(entry.node);
@@ -44,6 +58,10 @@ GridPoint locate(const Grid& grid, const Position& position) {
       point.weights[axis][point_radius - 1] = 1;
       continue;
     }
+    if (axis == 2 && grid.free_surface && cells < 1) {
+      point.weights[axis] = weights_under_surface(cells);
+      continue;
+    }
     for (int i = 0; i < point_width; ++i) {
       const double offset = first + i - cells;
       const double angle = std::numbers::pi * offset;
@@ -54,15 +72,16 @@ GridPoint locate(const Grid& grid, const Position& position) {
   return point;
 }
 
-InjectionMatrix make_injection(const Medium& medium, double time_step, const Layout& layout,
+InjectionMatrix make_injection(const Medium& medium, double time_step, const Storage& storage,
                                const std::vector<GridPoint>& points) {
   const Grid& grid = medium.grid;
   const GridModel model = medium.model.on(grid, time_step);
-  PerAxis<std::vector<float>> decay;
-  for (int axis = 0; axis < 3 && grid.sponge; ++axis)
-    decay[axis] = sponge_profile(medium, axis, time_step);
+  const auto decay = decay_profiles(medium, time_step);
 
+  const Layout& layout = storage.field;
+  const NodeRange planes = storage.own[2].widened(point_radius);
   std::vector<Entry> entries;
+  NodeBox bounds{};
   const auto add = [&](int source, int x, int y, int z, float weight) {
     // Only a free surface has taps above z = 0. They act on their mirror image, with the other
     // sign.
@@ -70,11 +89,16 @@ InjectionMatrix make_injection(const Medium& medium, double time_step, const Lay
       z = -z;
       weight = -weight;
     }
-    if (weight == 0 || (grid.free_surface && z == 0)) return;
-    weight *= model.courant_squared({x, y, z}) *
-              (grid.sponge ? decay[0][x] * decay[1][y] * decay[2][z] : 1);
+    if (weight == 0 || (grid.free_surface && z == 0) || !planes.contains(z)) return;
+    const PerAxis<int> node{x, y, z};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (entries.empty()) bounds[axis].begin = node[axis];
+      bounds[axis] = {std::min(bounds[axis].begin, node[axis]),
+                      std::max(bounds[axis].end, node[axis] + 1)};
+    }
+    weight *= model.courant_squared(node) * (decay[0][x] * decay[1][y] * decay[2][z]);
     entries.push_back({layout.index(x, y, z), {source, weight}});
-    if (grid.free_surface && z <= point_radius)
+    if (grid.free_surface && planes.contains(-z))
       entries.push_back({layout.index(x, y, -z), {source, -weight}});
   };
   for (int source = 0; source < std::ssize(points); ++source) {
@@ -88,7 +112,13 @@ InjectionMatrix make_injection(const Medium& medium, double time_step, const Lay
       }
     }
   }
-  return group_by_node(std::move(entries));
+  return group_by_node(std::move(entries), bounds);
+}
+
+double injection_bytes(const Storage& storage, std::int64_t points) {
+  const double taps = static_cast<double>(points) * point_rows * point_width;
+  return taps * sizeof(InjectionTap) +
+         std::min(taps, static_cast<double>(storage.field.size)) * 2 * sizeof(std::int64_t);
 }
 
 }  // namespace kiln::wave

@@ -5,6 +5,7 @@
 
 #include "cuda/maths/wave_points.hpp"
 #include "host/wave/model.hpp"
+#include "host/wave/storage.hpp"
 
 namespace kiln::wave {
 
@@ -17,10 +18,15 @@ struct InjectionMatrix {
   std::vector<std::int64_t> nodes;
   std::vector<std::int64_t> first_tap;
   std::vector<InjectionTap> taps;
+  NodeBox bounds{};
 };
 
-/// The transpose of sampling at these points, times what the update multiplies a Laplacian by.
-InjectionMatrix make_injection(const Medium& medium, double time_step, const Layout& layout,
+/// The transpose of sampling at these points, times what the update multiplies a Laplacian by. A
+/// slab gets the taps on its own planes and on its halos.
+InjectionMatrix make_injection(const Medium& medium, double time_step, const Storage& storage,
                                const std::vector<GridPoint>& points);
+
+/// The most that the matrix takes for that many points.
+double injection_bytes(const Storage& storage, std::int64_t points);
 
 }  // namespace kiln::wave

@@ -59,7 +59,7 @@ Schedule::Schedule(const Settings& settings)
                                            std::ranges::max(settings.survey.delays.values))),
       steps(
           plan_steps(warp, first_firing(source_pulses, settings.survey), settings.timing.duration)),
-      unwarper(warp, steps, settings.timing.sample_interval),
+      unwarper(warp, steps, warp.stride(), settings.timing.sample_interval),
       snapshot_weights(weigh_snapshots(warp, steps, settings.snapshots.times)),
       // One more than are summed at once lets the writer work while the engine goes on.
       snapshot_slots(std::min(most_at_once(snapshot_weights) + 1,

@@ -49,8 +49,7 @@ void check_segy_fits(const Setting& segy, const Settings& settings) {
         "{}",
         segy::max_samples, timing.samples);
   }
-  const std::int64_t traces =
-      settings.survey.shots * std::ssize(settings.survey.receiver_positions);
+  const std::int64_t traces = settings.survey.shots * settings.survey.receivers_per_shot();
   if (traces == 0 || traces > segy::max_traces)
     segy.refuse("SEG-Y holds from 1 to {} traces, and there are {}", segy::max_traces, traces);
   for (const auto* positions :

@@ -6,6 +6,7 @@
 #include "host/run/job.hpp"
 #include "host/wave/dispersion.hpp"
 #include "host/wave/segy_export.hpp"
+#include "host/wave/storage.hpp"
 
 namespace kiln::wave {
 namespace {
@@ -34,8 +35,22 @@ double intervals_in(double duration, double interval) {
   return std::floor(duration / interval * (1 + 1e-12));
 }
 
-Timing read_timing(const Setting& time, const Medium& medium, const Wavelet& wavelet) {
+/// The traces may be shorter than the observed ones, but must have their sampling.
+void match_observed_times(const Setting& time, const Observed& observed) {
+  const double interval = observed.sample_interval;
+  const std::string file = observed.path.filename().string();
+  if (std::abs(time["sample_interval"].otherwise(interval).positive() - interval) > 1e-6 * interval)
+    time["sample_interval"].refuse("{} is sampled every {:g} s", file, interval);
+  const double last = interval * static_cast<double>(observed.samples - 1);
+  if (intervals_in(time["duration"].otherwise(last).positive(), time["sample_interval"].number()) >=
+      static_cast<double>(observed.samples))
+    time["duration"].refuse("the traces in {} end at {:g} s", file, last);
+}
+
+Timing read_timing(const Setting& time, const Settings& settings) {
+  const Medium& medium = settings.medium;
   time.keys({"duration", "sample_interval", "step", "correction"});
+  if (settings.observed) match_observed_times(time, *settings.observed);
   Timing timing{.duration = time["duration"].positive(),
                 .correction = time["correction"].otherwise(true).flag()};
 
@@ -53,7 +68,7 @@ Timing read_timing(const Setting& time, const Medium& medium, const Wavelet& wav
 
   const Setting interval = time["sample_interval"];
   timing.sample_interval =
-      interval.otherwise(round_down(std::min(0.25 / wavelet.bandwidth, timing.duration)))
+      interval.otherwise(round_down(std::min(0.25 / settings.wavelet.bandwidth, timing.duration)))
           .positive();
   const double intervals = intervals_in(timing.duration, timing.sample_interval);
   if (intervals < 1)
@@ -129,35 +144,84 @@ Snapshots read_snapshots(const Setting& table, const Grid& grid, double duration
   return snapshots;
 }
 
+int read_slabs(const Setting& setting, const Grid& grid) {
+  const auto slabs = static_cast<int>(setting.otherwise(1).integer(1, max_axis_nodes));
+  if (slabs > 1 && slabs * least_slab_planes > grid.nodes[2]) {
+    setting.refuse("each rank needs at least {} of the model's {} planes", least_slab_planes,
+                   grid.nodes[2]);
+  }
+  return slabs;
+}
+
+void refuse_other_tasks_keys(const Setting& config, Purpose purpose) {
+  const auto only_for = [&](bool fits, const char* tasks, std::initializer_list<Setting> settings) {
+    for (const Setting& setting : settings) {
+      if (!fits && setting.given()) setting.refuse("this needs task = {}", tasks);
+    }
+  };
+  const Setting imaging = config["imaging"];
+  only_for(purpose != Purpose::forward, R"("gradient" or "migrate")",
+           {config["observed"], imaging});
+  only_for(purpose == Purpose::forward, R"("forward")",
+           {config["snapshots"], config["grid"]["ranks_per_shot"]});
+  only_for(purpose == Purpose::migrate, R"("migrate")",
+           {imaging["subtract_modelled"], imaging["compensate"], imaging["filter"]});
+}
+
+void read_forward_keys(const Setting& config, Settings& settings) {
+  const Grid& grid = settings.medium.grid;
+  settings.slabs = read_slabs(config["grid"]["ranks_per_shot"], grid);
+  settings.snapshots = read_snapshots(config["snapshots"], grid, settings.timing.duration);
+  if (config["snapshots"].given())
+    config["snapshots"]["paraview_shot"].otherwise(0).integer(0, settings.survey.shots - 1);
+  if (!keeps(config, "snapshots")) settings.snapshots = {};
+  if (settings.snapshots.times.empty() && !(settings.write_traces && config["receivers"].given()))
+    config["output"]["arrays"].refuse("the run would keep neither traces nor snapshots");
+}
+
 }  // namespace
 
 bool keeps(const Setting& config, const std::string& array) {
-  return keeps_array(config, array, {"traces", "snapshots"});
+  switch (read_purpose(config)) {
+    case Purpose::gradient:
+      return keeps_array(config, array, {"traces", "gradient"});
+    case Purpose::migrate:
+      return keeps_array(config, array, {"traces", "image", "correlation", "illumination"});
+    default:
+      return keeps_array(config, array, {"traces", "snapshots"});
+  }
 }
 
 Settings read_settings(const Setting& config) {
   config.keys({"task", "seed", "grid", "model", "time", "boundary", "source", "receivers",
-               "snapshots", "output"});
-  config["task"].otherwise("forward").choice({"forward"});
+               "snapshots", "observed", "imaging", "output"});
+  const Purpose purpose = read_purpose(config);
+  refuse_other_tasks_keys(config, purpose);
   read_seed(config);
   const Setting source = config["source"].keys(
       {"wavelet", "frequency", "delay", "amplitude", "positions", "simultaneous"});
   const Setting output = config["output"].keys({"arrays", "segy"});
 
-  Settings settings{read_medium(config)};
+  Settings settings{purpose, read_medium(config)};
+  const Grid& grid = settings.medium.grid;
+  if (const Setting steps = config["grid"]["steps_per_pass"]; steps.given())
+    settings.steps_per_pass = static_cast<int>(steps.integer(1, 2));
   settings.wavelet = read_wavelet(source, carried_frequency(settings.medium));
   check_resolution(config, settings.medium, settings.wavelet);
-  settings.timing = read_timing(config["time"], settings.medium, settings.wavelet);
-  settings.survey = read_survey(config, settings.medium.grid, settings.wavelet);
+  if (purpose != Purpose::forward)
+    settings.observed = open_observed(config["observed"].keys({"file", "weights"})["file"]);
+  settings.timing = read_timing(config["time"], settings);
+  settings.survey = read_survey(config, grid, settings.wavelet, settings.observed.get());
   check_source_scales(source, settings);
 
-  settings.snapshots =
-      read_snapshots(config["snapshots"], settings.medium.grid, settings.timing.duration);
-  if (config["snapshots"].given())
-    config["snapshots"]["paraview_shot"].otherwise(0).integer(0, settings.survey.shots - 1);
-  if (!keeps(config, "snapshots")) settings.snapshots = {};
   settings.write_traces = keeps(config, "traces") || output["segy"].given();
   if (output["segy"].given()) check_segy_fits(output["segy"], settings);
+  if (purpose == Purpose::forward) {
+    read_forward_keys(config, settings);
+  } else {
+    check_geometry(config, settings.survey, *settings.observed, grid);
+    settings.imaging = read_imaging(config, purpose, *settings.observed, settings.timing.samples);
+  }
   return settings;
 }
 

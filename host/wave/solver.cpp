@@ -3,50 +3,53 @@
 #include <algorithm>
 
 namespace kiln::wave {
-namespace {
 
-/// Long enough that the wait at its end costs nothing, and short enough that its buffers stay
-/// small.
-std::int64_t choose_stretch(const Survey& survey, int stride) {
-  constexpr std::int64_t buffer_values = 4 << 20;
-  constexpr std::int64_t longest = 1024;
-  const std::int64_t rows =
-      buffer_values / std::max<std::int64_t>(std::ssize(survey.receiver_positions), 1);
-  return std::clamp<std::int64_t>(
-      std::min(rows * stride, buffer_values / survey.sources_per_shot()), 1, longest);
+Solver::Solver(const Settings& settings, const Schedule& schedule, const Backend& backend,
+               const Storage& storage, Team& team)
+    : schedule_(schedule),
+      team_(team),
+      storage_(storage),
+      engine_(make_engine(backend, settings.medium.grid)),
+      propagator_(*engine_, settings, storage, team),
+      sample_rows_(rows_in_stretch(settings.survey.receivers_per_shot())),
+      samples_(engine_->memory(), sample_rows_ * settings.survey.receivers_per_shot()),
+      slots_(schedule.snapshot_slots) {
+  for (SnapshotSlot& slot : slots_)
+    slot.sum = {engine_->memory(), settings.snapshots.grid.within(storage.own[2]).size()};
 }
 
-std::int64_t sample_count(const Survey& survey, int stride) {
-  return divide_up<std::int64_t>(choose_stretch(survey, stride), stride) *
-         std::ssize(survey.receiver_positions);
-}
-
-}  // namespace
-
-Solver::Solver(const Settings& settings, const Schedule& schedule, const Backend& backend)
-    : engine(make_engine(backend, settings.medium.grid)),
-      wavefield(*engine, settings.medium, Storage(settings.medium.grid, backend.gpu.has_value()),
-                settings.timing.step, settings.wavelet.frequency),
-      stretch_steps(choose_stretch(settings.survey, schedule.warp.stride())),
-      amplitudes(engine->memory(), stretch_steps * settings.survey.sources_per_shot()),
-      samples(engine->memory(), sample_count(settings.survey, schedule.warp.stride())),
-      snapshot_slots(schedule.snapshot_slots) {
-  for (SnapshotSlot& slot : snapshot_slots)
-    slot.sum = Buffer<float>(engine->memory(), settings.snapshots.grid.size());
-}
-
-double Solver::bytes(const Settings& settings, const Schedule& schedule, bool on_gpu) {
-  const Survey& survey = settings.survey;
-  const int stride = schedule.warp.stride();
+double Solver::bytes(const Settings& settings, const Schedule& schedule, const Storage& storage) {
+  const std::int64_t receivers = settings.survey.receivers_per_shot();
   const double floats =
-      static_cast<double>(choose_stretch(survey, stride) * survey.sources_per_shot() +
-                          sample_count(survey, stride)) +
-      schedule.snapshot_slots * static_cast<double>(settings.snapshots.grid.size());
-  constexpr std::size_t source_bytes =
-      (2 * sizeof(std::int64_t) + sizeof(InjectionTap)) * point_rows * point_width;
-  return Storage(settings.medium.grid, on_gpu).bytes() + floats * sizeof(float) +
-         static_cast<double>(survey.receiver_positions.size() * sizeof(GridPoint) +
-                             survey.sources_per_shot() * source_bytes);
+      static_cast<double>(rows_in_stretch(receivers) * receivers) +
+      schedule.snapshot_slots *
+          static_cast<double>(settings.snapshots.grid.within(storage.own[2]).size());
+  return Propagator::bytes(storage, settings.survey.sources_per_shot()) + floats * sizeof(float) +
+         static_cast<double>(receivers * sizeof(GridPoint));
+}
+
+void Solver::start(const Sources& sources, const Gather& gather) {
+  receivers_.assign(engine_->memory(), gather.points());
+  propagator_.start(sources, schedule_.steps.first);
+}
+
+double Solver::record(Gather& gather, std::int64_t end, double seconds,
+                      const std::function<void()>& at_each_stride) {
+  const int stride = schedule_.warp.stride();
+  end = team_.least(
+      std::min({end, propagator_.reach(seconds), propagator_.step() + sample_rows_ * stride}));
+  const Wavefield& field = propagator_.field();
+  const std::span<const GridPoint> receivers(receivers_.data(), gather.points().size());
+  std::int64_t rows = 0;
+  const double compute_seconds = propagator_.run_to(end, [&] {
+    if (propagator_.step() % stride != 0) return;
+    float* row = samples_.data() + rows++ * receivers.size();
+    if (!receivers.empty()) engine_->sample(receivers, field.pressure(), field.layout(), row);
+    at_each_stride();
+  });
+  const std::span<float> room = gather.add_rows(rows);
+  if (!room.empty()) engine_->memory().download(room.data(), samples_.data(), room.size_bytes());
+  return compute_seconds;
 }
 
 }  // namespace kiln::wave

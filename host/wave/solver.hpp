@@ -1,46 +1,51 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <memory>
 #include <vector>
 
-#include "host/run/backend.hpp"
-#include "host/wave/engine.hpp"
-#include "host/wave/schedule.hpp"
-#include "host/wave/settings.hpp"
-#include "host/wave/wavefield.hpp"
+#include "host/wave/gather.hpp"
+#include "host/wave/propagator.hpp"
 
 namespace kiln::wave {
 
-/// An engine and all that it holds. Shots use it in turn, so its memory grows neither with their
-/// number nor with their length: amplitudes go in, and samples come out, a stretch at a time.
-struct Solver {
+/// An engine, and what it holds to run shots forward. Shots use it in turn.
+class Solver {
+ public:
   struct SnapshotSlot {
     Buffer<float> sum;
     std::future<void> written;  ///< Valid while the writer may still read the sum.
   };
 
-  Solver(const Settings& settings, const Schedule& schedule, const Backend& backend);
+  Solver(const Settings& settings, const Schedule& schedule, const Backend& backend,
+         const Storage& storage, Team& team);
 
-  /// What a solver for these settings takes of its engine's memory.
-  static double bytes(const Settings& settings, const Schedule& schedule, bool on_gpu);
+  /// What a solver takes of its engine's memory.
+  static double bytes(const Settings& settings, const Schedule& schedule, const Storage& storage);
 
-  std::unique_ptr<Engine> engine;
-  Wavefield wavefield;
+  Engine& engine() { return *engine_; }
+  const Storage& storage() const { return storage_; }
+  Propagator& propagator() { return propagator_; }
+  SnapshotSlot& slot_of(std::size_t snapshot) { return slots_[snapshot % slots_.size()]; }
 
-  /// The most steps in a stretch.
-  std::int64_t stretch_steps;
-  Buffer<float> amplitudes;  ///< [step, source]
-  Buffer<float> samples;     ///< [stride, receiver]
-  Buffer<GridPoint> receivers;
-  Buffer<std::int64_t> injection_nodes;
-  Buffer<std::int64_t> injection_first_tap;
-  Buffer<InjectionTap> injection_taps;
-  std::vector<SnapshotSlot> snapshot_slots;
+  void start(const Sources& sources, const Gather& gather);
+  /// Runs for about that long, but not past `end`, and adds to the gather. Returns the engine's
+  /// time.
+  double record(Gather& gather, std::int64_t end, double seconds,
+                const std::function<void()>& at_each_stride);
 
-  /// As last measured. It sizes stretches, and has no effect on results.
-  double steps_per_second = 0;
+ private:
+  const Schedule& schedule_;
+  Team& team_;
+  Storage storage_;
+  std::unique_ptr<Engine> engine_;
+  Propagator propagator_;
+  Buffer<GridPoint> receivers_;
+  std::int64_t sample_rows_;
+  Buffer<float> samples_;  ///< [stride, receiver]
+  std::vector<SnapshotSlot> slots_;
 };
 
 }  // namespace kiln::wave

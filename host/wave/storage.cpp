@@ -1,5 +1,7 @@
 #include "host/wave/storage.hpp"
 
+#include <algorithm>
+
 #include "cuda/maths/wave_stencil.hpp"
 #include "host/wave/cpu_step.hpp"
 
@@ -17,7 +19,7 @@ constexpr Needs gpu_needs{.lanes = 4, .alignment = 32, .side_halo = 0};
 constexpr Needs cpu_needs{.lanes = cpu_lanes, .alignment = 16, .side_halo = max_radius};
 
 /// Rows are `row` apart. Any gap after a row is also the halo before the next.
-Layout pack(const PerAxis<NodeRange>& box, std::int64_t row, std::int64_t plane_gap = 0) {
+Layout pack(const NodeBox& box, std::int64_t row, std::int64_t plane_gap = 0) {
   Layout layout{.row = row, .plane = row * box[1].size() + plane_gap};
   const std::int64_t lead = round_up<std::int64_t>(row - box[0].size(), gpu_needs.alignment);
   layout.origin = lead - layout.index(box[0].begin, box[1].begin, box[2].begin);
@@ -32,43 +34,73 @@ std::int64_t plane_gap(std::int64_t plane) {
   return (wanted - plane % page + page) % page;
 }
 
+/// Cuts are even, but never inside a layer along z, whose fields would then need halos too.
+int first_plane(const Grid& grid, int slab, int slabs) {
+  const int planes = grid.padded_nodes()[2];
+  if (slab == 0 || slab == slabs) return slab == 0 ? 0 : planes;
+  const int top = grid.corner()[2];
+  return std::clamp(static_cast<int>(std::int64_t{planes} * slab / slabs),
+                    top + least_slab_planes * slab,
+                    top + grid.nodes[2] - least_slab_planes * (slabs - slab));
+}
+
 }  // namespace
 
-Storage::Storage(const Grid& grid, bool for_gpu) {
+Storage::Storage(const Grid& grid, bool for_gpu, int slab, int slabs)
+    : own(box_of(grid.padded_nodes())), lanes((for_gpu ? gpu_needs : cpu_needs).lanes) {
   const Needs needs = for_gpu ? gpu_needs : cpu_needs;
   const PerAxis<int> nodes = grid.padded_nodes();
-  const PerAxis<NodeRange> whole{
-      {{0, round_up(nodes[0], needs.lanes)}, {0, nodes[1]}, {0, nodes[2]}}};
+  own[2] = {first_plane(grid, slab, slabs), first_plane(grid, slab + 1, slabs)};
+  const NodeBox whole{{{0, round_up(nodes[0], lanes)}, own[1], own[2]}};
   const std::int64_t row = round_up(whole[0].size() + needs.side_halo, needs.alignment);
 
-  const NodeRange rows{-needs.side_halo, nodes[1] + needs.side_halo};
-  field = pack({whole[0], rows, {-max_radius, nodes[2] + max_radius}}, row,
+  const NodeRange rows = own[1].widened(needs.side_halo);
+  field = pack({whole[0], rows, own[2].widened(max_radius)}, row,
                for_gpu ? 0 : plane_gap(row * rows.size()));
 
   for (int axis = 0; axis < 3 && !grid.sponge; ++axis) {
-    const int lanes = axis == 0 ? needs.lanes : 1;
-    const std::array<NodeRange, 2> layers{
-        {{0, round_up(grid.corner()[axis], lanes)},
-         {(nodes[axis] - grid.width) / lanes * lanes, whole[axis].end}}};
+    const int unit = axis == 0 ? lanes : 1;
+    const std::array<NodeRange, 2> ranges{
+        {{0, round_up(grid.corner()[axis], unit)},
+         {(nodes[axis] - grid.width) / unit * unit, round_up(nodes[axis], unit)}}};
     for (int side = 0; side < 2; ++side) {
-      if (layers[side].size() == 0) continue;
+      if (ranges[side].within(whole[axis]).size() == 0) continue;
       // psi is read up to a radius further in, where it is zero.
-      PerAxis<NodeRange> box = whole;
-      box[axis] = layers[side];
+      NodeBox box = whole;
+      box[axis] = ranges[side];
       if (axis != 0 && side == 0) box[axis].end += grid.radius();
       if (axis != 0 && side == 1) box[axis].begin -= grid.radius();
-      slabs[axis][side] = {
-          layers[side],
-          pack(box, axis == 0 ? box[0].size() + round_up(needs.side_halo, needs.lanes) : row)};
+      layers[axis][side] = {
+          ranges[side],
+          pack(box, axis == 0 ? box[0].size() + round_up(needs.side_halo, lanes) : row)};
     }
   }
 }
 
+std::int64_t Storage::layer_size() const {
+  std::int64_t size = 0;
+  for (const auto& [low, high] : layers) size += low.layout.size + high.layout.size;
+  return size;
+}
+
 double Storage::bytes() const {
-  auto nodes = static_cast<double>(field.size);
-  for (const auto& sides : slabs)
-    nodes += static_cast<double>(sides[0].layout.size + sides[1].layout.size);
-  return 3 * nodes * sizeof(float);
+  return ((two_steps ? 5 : 3) * static_cast<double>(field.size) +
+          3 * static_cast<double>(layer_size())) *
+         sizeof(float);
+}
+
+std::int64_t Storage::plane_start(int z) const {
+  return field.size - (own[2].end + max_radius - z) * field.plane;
+}
+
+NodeBox Storage::interior() const {
+  NodeBox box = own;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto& [low, high] = layers[axis];
+    if (low.range.size() > 0) box[axis].begin = low.range.end;
+    if (high.range.size() > 0) box[axis].end = high.range.begin;
+  }
+  return box;
 }
 
 }  // namespace kiln::wave

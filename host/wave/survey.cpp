@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "host/core/text.hpp"
 #include "host/io/array.hpp"
@@ -60,6 +61,21 @@ std::vector<Position> read_positions(const Setting& setting) {
   return positions;
 }
 
+bool says_observed(const Setting& positions, const Observed* observed) {
+  if (!positions.is_text() || lower_case(positions.text()) != "observed") return false;
+  if (observed == nullptr) positions.refuse("that needs task = \"gradient\" or \"migrate\"");
+  return true;
+}
+
+/// A shot's simultaneous sources stand in the same places in every shot.
+std::vector<Position> observed_sources(const Setting& positions, const Observed& observed) {
+  const auto& all = observed.source_positions;
+  if (observed.sources == 1) return all;
+  if (!std::equal(all.begin() + observed.sources, all.end(), all.begin()))
+    positions.refuse("the file's simultaneous sources move from shot to shot, which Kiln's cannot");
+  return {all.begin(), all.begin() + observed.sources};
+}
+
 std::vector<double> read_numbers(const Setting& list, std::int64_t count) {
   std::vector<double> values(count);
   std::ranges::transform(list.items(count), values.begin(), &Setting::number);
@@ -116,14 +132,18 @@ std::optional<std::string> objection(const Grid& grid, const Position& position,
                      position[1], position[2], join(spans, ", "));
 }
 
-void read_sources(const Setting& source, const Grid& grid, const Wavelet& wavelet, Survey& survey) {
-  survey.source_positions = read_positions(source["positions"]);
+void read_sources(const Setting& source, const Grid& grid, const Wavelet& wavelet,
+                  const Observed* observed, Survey& survey) {
+  const bool as_observed = says_observed(source["positions"], observed);
+  survey.source_positions = as_observed ? observed_sources(source["positions"], *observed)
+                                        : read_positions(source["positions"]);
   for (std::size_t i = 0; i < survey.source_positions.size(); ++i) {
     if (const auto reason = objection(grid, survey.source_positions[i], false)) {
       source["positions"].refuse("source {} {}", i, *reason);
     }
   }
-  survey.simultaneous = source["simultaneous"].otherwise(false).flag();
+  survey.simultaneous =
+      source["simultaneous"].otherwise(as_observed && observed->sources > 1).flag();
   if (survey.sources_per_shot() > max_simultaneous_sources) {
     source["positions"].refuse("at most {} sources may fire in one shot", max_simultaneous_sources);
   }
@@ -145,11 +165,42 @@ bool box_is_clear(const Grid& grid, const std::array<Position, 2>& box, const Po
   return !objection(grid, box[0] + shift, false) && !objection(grid, box[1] + shift, false);
 }
 
-void read_receivers(const Setting& receivers, const Grid& grid, Survey& survey) {
+[[noreturn]] void refuse_receiver(const Setting& positions, const Grid& grid,
+                                  const Position& position, const std::string& which,
+                                  const std::string& reason) {
+  positions.refuse(
+      "receiver {} {}{}", which, reason,
+      grid.contains(position) ? "" : ". With receivers.outside = \"drop\" it would record NaN");
+}
+
+/// A receiver may be anywhere if it recorded nothing.
+void take_observed_receivers(const Setting& positions, const Grid& grid, const Observed& observed,
+                             bool drop, Survey& survey) {
+  survey.receiver_positions = observed.receiver_positions;
+  survey.spreads = observed.shots;
+  std::vector<float> trace(observed.samples);
+  for (std::int64_t i = 0; i < std::ssize(survey.receiver_positions); ++i) {
+    const Position& position = survey.receiver_positions[i];
+    const auto reason = objection(grid, position, drop);
+    if (!reason) continue;
+    const auto [shot, receiver] = std::div(i, observed.receivers);
+    observed.read(shot, {receiver, 1}, observed.samples, trace.data());
+    if (!std::ranges::all_of(trace, [](float value) { return std::isnan(value); }))
+      refuse_receiver(positions, grid, position, fmt::format("{} of shot {}", receiver, shot),
+                      *reason);
+  }
+}
+
+void read_receivers(const Setting& receivers, const Grid& grid, const Observed* observed,
+                    Survey& survey) {
   receivers.keys({"positions", "relative", "outside"});
-  survey.receiver_positions = read_positions(receivers["positions"]);
-  survey.relative = receivers["relative"].otherwise(false).flag();
   const bool drop = receivers["outside"].otherwise("refuse").choice({"refuse", "drop"}) == "drop";
+  survey.relative = receivers["relative"].otherwise(false).flag();
+  if (says_observed(receivers["positions"], observed)) {
+    if (survey.relative) receivers["relative"].refuse("observed positions are not offsets");
+    return take_observed_receivers(receivers["positions"], grid, *observed, drop, survey);
+  }
+  survey.receiver_positions = read_positions(receivers["positions"]);
 
   std::array<Position, 2> box{survey.receiver_positions[0], survey.receiver_positions[0]};
   for (const Position& position : survey.receiver_positions) {
@@ -160,15 +211,13 @@ void read_receivers(const Setting& receivers, const Grid& grid, Survey& survey) 
   }
   const bool moving = survey.relative && !survey.simultaneous;
   for (std::int64_t shot = 0; shot < (moving ? survey.shots : 1); ++shot) {
-    if (box_is_clear(grid, box, survey.receiver_shift(shot), drop)) continue;
+    if (box_is_clear(grid, box, survey.relative ? survey.centre(shot) : Position{}, drop)) continue;
     const auto positions = survey.receivers(shot);
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const auto reason = objection(grid, positions[i], drop);
       if (!reason) continue;
-      receivers["positions"].refuse(
-          "receiver {}{} {}{}", i, moving ? fmt::format(" of shot {}", shot) : "", *reason,
-          grid.contains(positions[i]) ? ""
-                                      : ". With receivers.outside = \"drop\" it would record NaN");
+      refuse_receiver(receivers["positions"], grid, positions[i],
+                      moving ? fmt::format("{} of shot {}", i, shot) : std::to_string(i), *reason);
     }
   }
 }
@@ -189,26 +238,27 @@ std::vector<Source> Survey::sources(std::int64_t shot) const {
   return firing;
 }
 
-Position Survey::receiver_shift(std::int64_t shot) const {
+Position Survey::centre(std::int64_t shot) const {
   Position mean{};
-  if (!relative) return mean;
   for (const Source& source : sources(shot)) mean = mean + source.position;
   for (double& coordinate : mean) coordinate /= static_cast<double>(sources_per_shot());
   return mean;
 }
 
 std::vector<Position> Survey::receivers(std::int64_t shot) const {
-  const Position shift = receiver_shift(shot);
-  std::vector<Position> positions = receiver_positions;
+  const Position shift = relative ? centre(shot) : Position{};
+  const auto first = receiver_positions.begin() + shot % spreads * receivers_per_shot();
+  std::vector<Position> positions(first, first + receivers_per_shot());
   for (Position& position : positions) position = position + shift;
   return positions;
 }
 
-Survey read_survey(const Setting& config, const Grid& grid, const Wavelet& wavelet) {
+Survey read_survey(const Setting& config, const Grid& grid, const Wavelet& wavelet,
+                   const Observed* observed) {
   Survey survey;
-  read_sources(config["source"], grid, wavelet, survey);
+  read_sources(config["source"], grid, wavelet, observed, survey);
   if (config["receivers"].given() || !config["snapshots"].given())
-    read_receivers(config["receivers"], grid, survey);
+    read_receivers(config["receivers"], grid, observed, survey);
   return survey;
 }
 

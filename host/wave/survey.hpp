@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/wave/grid.hpp"
+#include "host/wave/observed.hpp"
 #include "host/wave/wavelet.hpp"
 
 namespace kiln::wave {
@@ -30,16 +31,19 @@ struct Survey {
   PerSource delays;
   PerSource amplitudes;
   std::vector<Position> receiver_positions;
-  bool relative = false;  ///< To the mean position of the shot's sources.
+  std::int64_t spreads = 1;  ///< That those positions make up: one for all shots, or one for each.
+  bool relative = false;     ///< To the mean position of the shot's sources.
 
   std::int64_t sources_per_shot() const { return simultaneous ? std::ssize(source_positions) : 1; }
+  std::int64_t receivers_per_shot() const { return std::ssize(receiver_positions) / spreads; }
   std::vector<Source> sources(std::int64_t shot) const;
-  /// What is added to the receivers' positions in this shot.
-  Position receiver_shift(std::int64_t shot) const;
+  /// The mean position of a shot's sources.
+  Position centre(std::int64_t shot) const;
   std::vector<Position> receivers(std::int64_t shot) const;
 };
 
-/// The [source] and [receivers] tables, but for the wavelet.
-Survey read_survey(const Setting& config, const Grid& grid, const Wavelet& wavelet);
+/// The [source] and [receivers] tables, but for the wavelet. `observed` may be null.
+Survey read_survey(const Setting& config, const Grid& grid, const Wavelet& wavelet,
+                   const Observed* observed);
 
 }  // namespace kiln::wave

@@ -17,7 +17,7 @@ constexpr double transition = 1.5;
 /// How long a run goes on past what it needs, in periods of the pass band's edge: first untouched,
 /// then fading. A recording that was cut short would spoil the samples before the cut.
 constexpr double guard_periods = 2;
-constexpr double fade_periods = 3;
+constexpr double fade_periods = 3.5;
 
 }  // namespace
 
@@ -122,27 +122,28 @@ StepRange plan_steps(const TimeWarp& warp, std::int64_t first_step, double durat
           round_up(static_cast<std::int64_t>(std::ceil(end / warp.step())), stride)};
 }
 
-std::vector<double> TraceUnwarper::sampled_frequencies(const TimeWarp& warp, double period) {
+std::vector<double> TraceUnwarper::sampled_frequencies(const TimeWarp& warp, int stride,
+                                                       double period) {
   std::vector<double> frequencies(
       static_cast<std::size_t>(warp.physical(warp.band().stop) * period) + 1);
   for (std::size_t bin = 0; bin < frequencies.size(); ++bin) {
-    frequencies[bin] =
-        warp.simulated(static_cast<double>(bin) / period) * warp.stride() * warp.step();
+    frequencies[bin] = warp.simulated(static_cast<double>(bin) / period) * stride * warp.step();
   }
   return frequencies;
 }
 
-TraceUnwarper::TraceUnwarper(const TimeWarp& warp, const StepRange& steps, double sample_interval)
-    : taper_(steps.count() / warp.stride() + 1),
+TraceUnwarper::TraceUnwarper(const TimeWarp& warp, const StepRange& steps, int stride,
+                             double sample_interval)
+    : taper_(steps.count() / stride + 1),
       // Long enough that the end of the unwarped recording does not wrap around to its start.
       period_samples_(Fourier::fast_length(
           (static_cast<double>(steps.count()) * warp.step() / warp.slope(warp.band().pass) +
            warp.band().ringing()) /
           sample_interval)),
-      frequencies_(
-          sampled_frequencies(warp, static_cast<double>(period_samples_) * sample_interval)),
+      frequencies_(sampled_frequencies(warp, stride,
+                                       static_cast<double>(period_samples_) * sample_interval)),
       sampler_(recorded(), frequencies_) {
-  const double interval = warp.stride() * warp.step();
+  const double interval = stride * warp.step();
   const Band fade{0, fade_periods / warp.band().pass};
   for (std::int64_t j = 0; j < recorded(); ++j) {
     taper_[j] =
@@ -175,6 +176,20 @@ void TraceUnwarper::operator()(std::span<float> recording, double scale, std::sp
   std::vector<float> period(period_samples_);
   fourier.inverse(bins, period);
   for (std::size_t i = 0; i < trace.size(); ++i) trace[i] = static_cast<float>(scale * period[i]);
+}
+
+void TraceUnwarper::transposed(std::span<const float> trace, std::span<float> recording,
+                               Fourier& fourier) const {
+  std::vector<float> period(period_samples_);
+  std::ranges::copy(trace, period.begin());
+  std::vector<Complex> bins(period_samples_);
+  fourier.forward(period, bins);
+  // Each frequency but zero stands for its negative too.
+  std::vector<Complex> spectrum(factors_.size());
+  for (std::int64_t k = 0; k < std::ssize(spectrum); ++k)
+    spectrum[k] = std::conj(bins[k % period_samples_]) * factors_[k] * (k == 0 ? 1.0F : 2.0F);
+  sampler_.transposed(spectrum, recording, fourier);
+  std::ranges::transform(recording, taper_, recording.begin(), std::multiplies<>());
 }
 
 }  // namespace kiln::wave

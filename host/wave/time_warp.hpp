@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "host/core/archive.hpp"
 #include "host/wave/fourier.hpp"
 #include "host/wave/wavelet.hpp"
 
@@ -49,6 +50,7 @@ struct Pulse {
   std::int64_t end_step() const { return first_step + std::ssize(values); }
   bool covers(std::int64_t step) const { return step >= first_step && step < end_step(); }
   float at(std::int64_t step) const { return covers(step) ? values[step - first_step] : 0; }
+  void state(Archive& archive) { archive(first_step, values); }
 };
 
 /// Warps one signal, at any delay within a range, into simulated time.
@@ -91,19 +93,21 @@ struct StepRange {
 /// `first_step`.
 StepRange plan_steps(const TimeWarp& warp, std::int64_t first_step, double duration);
 
-/// Turns what a receiver recorded at every stride into a trace in physical time.
+/// Turns what a receiver recorded every `stride` steps into a trace in physical time.
 class TraceUnwarper {
  public:
-  TraceUnwarper(const TimeWarp& warp, const StepRange& steps, double sample_interval);
+  TraceUnwarper(const TimeWarp& warp, const StepRange& steps, int stride, double sample_interval);
 
   /// The values in a recording, the first of which is at rest.
   std::int64_t recorded() const { return std::ssize(taper_); }
   /// Fills the trace from time 0. The recording is used up.
   void operator()(std::span<float> recording, double scale, std::span<float> trace,
                   Fourier& fourier) const;
+  /// The transpose of that, for a scale of 1.
+  void transposed(std::span<const float> trace, std::span<float> recording, Fourier& fourier) const;
 
  private:
-  static std::vector<double> sampled_frequencies(const TimeWarp& warp, double period);
+  static std::vector<double> sampled_frequencies(const TimeWarp& warp, int stride, double period);
 
   std::vector<float> taper_;
   std::int64_t period_samples_;

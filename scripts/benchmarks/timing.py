@@ -51,9 +51,15 @@ class Bench:
         Path("bench.toml").write_text(config)
         return [str(BIN / tool), "bench.toml", "--backend", self.backend, "--quiet", *extra]
 
-    def time(self, tool: str, config: str, *extra: str) -> Timing:
+    def plan(self, tool: str, config: str) -> str:
+        return subprocess.check_output(self.command(tool, config, "--check"), text=True)
+
+    def time(self, tool: str, config: str, *extra: str, ranks: int = 1) -> Timing:
         """Medians over whole commands."""
         command = self.command(tool, config, *extra)
+        if ranks > 1:
+            anywhere = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+            command = ["mpirun", *anywhere, "-n", str(ranks), *command]
         walls, computes = [], []
         for _ in range(self.repeats):
             walls.append(seconds_for(lambda: subprocess.check_output(command)))

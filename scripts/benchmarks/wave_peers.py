@@ -8,7 +8,7 @@ from benchmarks.timing import Bench, seconds_for
 from benchmarks.wave_problem import FREQUENCY, SPACING, STEP, WIDTH, Problem
 
 
-def deepwave_rate(bench: Bench, problem: Problem) -> float:
+def deepwave_rate(bench: Bench, problem: Problem, gradient: bool = False) -> float:
     """From the difference between a run and one twice as long, which leaves out its set-up."""
     import deepwave
     import torch
@@ -16,8 +16,8 @@ def deepwave_rate(bench: Bench, problem: Problem) -> float:
     on_gpu = bench.backend == "cuda"
     # On a CPU Deepwave shares out shots and not the grid, so it gets a shot for each core.
     shots = 1 if on_gpu else len(os.sched_getaffinity(0))
-    steps = 200 if on_gpu else 15
-    velocity = torch.from_numpy(problem.velocity()).to(bench.backend)
+    steps = (100 if gradient else 200) if on_gpu else 15
+    velocity = torch.from_numpy(problem.velocity()).to(bench.backend).requires_grad_(gradient)
     source, receivers = (
         torch.tensor([nodes] * shots, device=bench.backend).flip(-1)
         for nodes in ([problem.source()], problem.receivers())
@@ -25,7 +25,7 @@ def deepwave_rate(bench: Bench, problem: Problem) -> float:
 
     def run(count: int) -> None:
         wavelet = deepwave.wavelets.ricker(FREQUENCY, count, STEP, 1.5 / FREQUENCY)
-        deepwave.scalar(
+        traces = deepwave.scalar(
             velocity,
             SPACING,
             STEP,
@@ -35,13 +35,16 @@ def deepwave_rate(bench: Bench, problem: Problem) -> float:
             accuracy=problem.order,
             pml_width=WIDTH,
             pml_freq=FREQUENCY,
-        )[-1].cpu()
+        )[-1]
+        if gradient:
+            (traces**2).sum().backward()
+        traces.detach().cpu()
 
     run(2)
     extra = bench.median(
         lambda: seconds_for(lambda: run(2 * steps)) - seconds_for(lambda: run(steps))
     )
-    return shots * problem.points * steps / extra
+    return (2 if gradient else 1) * shots * problem.points * steps / extra
 
 
 def devito_rate(bench: Bench, problem: Problem) -> float:

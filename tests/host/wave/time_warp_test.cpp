@@ -74,7 +74,7 @@ TEST_CASE("warping removes leapfrog's phase error, up to the last sample of a lo
   std::vector<float> recording;
   for (std::size_t n = 0; n < history.size(); n += warp.stride()) recording.push_back(history[n]);
   std::vector<float> trace(std::lround(duration / sample_interval) + 1);
-  TraceUnwarper(warp, steps, sample_interval)(recording, 1, trace, fourier);
+  TraceUnwarper(warp, steps, warp.stride(), sample_interval)(recording, 1, trace, fourier);
   double worst = 0;
   for (std::size_t i = 0; i < trace.size(); ++i) {
     const double time = static_cast<double>(i) * sample_interval;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "host/run/job.hpp"
+#include "host/wave/strategy.hpp"
+
+namespace kiln::wave {
+
+/// What --check and the summary say of a job.
+Facts describe(const Settings& settings, const Schedule& schedule, const Strategy& strategy);
+
+}  // namespace kiln::wave
