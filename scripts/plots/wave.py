@@ -1,4 +1,4 @@
-"""Shot gathers, and vertical slices of snapshots through the source."""
+"""Shot gathers, and vertical slices of snapshots, gradients and images."""
 
 from typing import Any
 
@@ -18,7 +18,12 @@ def spread(count: int) -> list[int]:
 
 
 def show(
-    axes: Axes, values: NDArray[Any], across: NDArray[Any], down: NDArray[Any], colours: str
+    axes: Axes,
+    values: NDArray[Any],
+    across: NDArray[Any],
+    down: NDArray[Any],
+    colours: str,
+    label: str = "pressure (Pa)",
 ) -> None:
     """The strongest arrivals are clipped, or nothing else would be seen."""
     sizes = np.abs(values[np.isfinite(values)])
@@ -27,7 +32,9 @@ def show(
         across, down, values, cmap=colours, vmin=-limit, vmax=limit, rasterized=True
     )
     axes.invert_yaxis()
-    axes.figure.colorbar(mesh, ax=axes, label="pressure (Pa)", shrink=0.8, format="%.1e")
+    axes.ticklabel_format(useOffset=False, scilimits=(-3, 8))
+    axes.locator_params("x", nbins=5)
+    axes.figure.colorbar(mesh, ax=axes, label=label, shrink=0.8, format="%.1e")
 
 
 def draw_gather(axes: Axes, result: h5py.File, shot: int) -> None:
@@ -57,7 +64,26 @@ def draw_snapshot(axes: Axes, result: h5py.File, shot: int, snapshot: int) -> No
     axes.set(title=title, xlabel="x (m)", ylabel="z (m)", aspect="equal")
 
 
+def draw_volume(result: h5py.File, name: str) -> Figure:
+    """Along the longer horizontal axis, through the middle of the sources."""
+    along, across = ("x", "y") if len(result["x"]) >= len(result["y"]) else ("y", "x")
+    middle = result["source_position"][..., "xy".index(across)].mean()
+    row = np.abs(result[across][:] - middle).argmin()
+    values = result[name][:, row] if across == "y" else result[name][:, :, row]
+    height = np.clip(9 * np.ptp(result["z"]) / (np.ptp(result[along]) or 1) + 1, 3.5, 8)
+    figure = Figure(figsize=(11, height), layout="constrained")
+    axes = figure.add_subplot()
+    colours, label = ("gray", "") if name == "image" else ("RdBu_r", "∂J/∂c")
+    show(axes, values, result[along][:], result["z"][:], colours, label)
+    title = f"{name} at {across} = {result[across][row]:g} m"
+    axes.set(title=title, xlabel=f"{along} (m)", ylabel="z (m)")
+    return figure
+
+
 def draw(result: h5py.File, items: list[int] | None) -> Figure:
+    for name in ("image", "gradient"):
+        if name in result and not items:
+            return draw_volume(result, name)
     count = len(result["shot"])
     shots = items or spread(count)
     if not all(0 <= shot < count for shot in shots):
