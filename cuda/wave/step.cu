@@ -17,9 +17,10 @@
 namespace kiln::wave::gpu {
 namespace {
 
-// A tile of 64 x 16 nodes. Wider or larger ones leave too few blocks to hide each other's waits.
-constexpr int tile_quads = 16;
-constexpr int tile_rows = 16;
+// A tile of 32 x 32 nodes, which also fits each side of a CPML shell. Larger ones leave too few
+// blocks to hide each other's waits.
+constexpr int tile_quads = 8;
+constexpr int tile_rows = 32;
 constexpr int block_threads = tile_quads * tile_rows;
 // This allows 128 registers, which the CPML needs at order 8.
 constexpr int blocks_per_multiprocessor = 2;
@@ -87,7 +88,7 @@ class TileLoader {
 
   /// Parts of the tile that lie beyond the grid, or are not needed, are zeroed and never copied.
   __device__ TileLoader(const Step& step, Tile& tile, const Chunk& chunk)
-      : step_(step), tile_(tile), first_(step.layout.index(0, 0, chunk.planes.begin)) {
+      : step_(step), tile_(tile), first_z_(chunk.planes.begin) {
     const NodeRange columns = chunk.box[0].widened(lanes).within({0, step.nodes[0]});
     const NodeRange rows = chunk.box[1].widened(Radius).within({0, step.nodes[1]});
 #pragma unroll
@@ -105,7 +106,7 @@ class TileLoader {
   }
 
   __device__ void request_pressure(int plane) const {
-    const float* source = step_.pressure + first_ + plane * step_.layout.plane;
+    const float* source = step_.pressure + step_.layout.index(0, 0, first_z_ + plane);
     Quad* target = tile_.pressure_at(plane) + threadIdx.x;
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
@@ -128,7 +129,7 @@ class TileLoader {
 
   const Step& step_;
   Tile& tile_;
-  std::int64_t first_;
+  int first_z_;
   int offsets_[copies];
 };
 
@@ -188,9 +189,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   const int y = chunk.first_y + row;
   const bool in_box = x < chunk.box[0].end && y < chunk.box[1].end;
   const int centre = (row + Radius) * Tile::halo_quads + column + 1;
-  const auto index_at = [&, offset = x + y * static_cast<int>(step.layout.row)](int plane) {
-    return step.layout.index(0, 0, first_z + plane) + offset;
-  };
+  const auto index_at = [&](int plane) { return step.layout.index(x, y, first_z + plane); };
 
   const TileLoader<Radius> loader(step, tile, chunk);
   const auto request_inputs_of = [&](int plane) {

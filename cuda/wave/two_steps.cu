@@ -286,12 +286,14 @@ auto kernel_for(bool sponge) {
 }
 
 /// Blocks run in waves, one to a multiprocessor, and each chunk begins with turns that store
-/// nothing.
+/// nothing. But neighbours drift apart over a long chunk, and then miss each other's halos in L2,
+/// which costs the low orders more than those turns do.
 int choose_chunk_planes(int windows, int planes, int radius, int multiprocessors) {
-  constexpr int most_chunks = 32;
+  constexpr int choices = 32;
+  const int fewest = divide_up(planes, radius == max_radius ? 256 : 64);
   int best = planes;
   std::int64_t least_turns = std::numeric_limits<std::int64_t>::max();
-  for (int chunks = 1; chunks <= most_chunks; ++chunks) {
+  for (int chunks = fewest; chunks < fewest + choices; ++chunks) {
     const int length = divide_up(planes, chunks);
     const std::int64_t turns =
         divide_up<std::int64_t>(std::int64_t{windows} * chunks, multiprocessors) *

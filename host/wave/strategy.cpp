@@ -11,8 +11,8 @@ namespace {
 /// The windows and run-up planes of two-step passes overlap, which costs more than it saves on a
 /// smaller grid.
 bool two_steps_pay(const Grid& grid) {
-  constexpr std::int64_t least_nodes = 8'000'000;
-  constexpr std::int64_t least_nodes_with_cpml = 60'000'000;
+  constexpr std::int64_t least_nodes = 7'000'000;
+  constexpr std::int64_t least_nodes_with_cpml = 40'000'000;
   constexpr int least_edge = 96;
   return grid.padded_size() >= (grid.sponge ? least_nodes : least_nodes_with_cpml) &&
          std::ranges::min(grid.sponge ? grid.padded_nodes() : grid.nodes) >= least_edge;

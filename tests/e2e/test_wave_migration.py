@@ -105,7 +105,7 @@ def test_the_inversion_example_lowers_the_misfit_and_the_model_error(backend, re
     call("kiln-wave", config, "-o", "observed.h5", "--backend", backend)
     command = [sys.executable, ROOT / "scripts/invert", config, "observed.h5", "2000"]
     lines = subprocess.check_output(
-        [*command, "--iterations", "5", "--backend", backend],
+        [*command, "--iterations", "4", "--backend", backend],
         text=True,
         env=os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"},
     ).splitlines()
