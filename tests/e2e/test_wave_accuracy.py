@@ -48,10 +48,10 @@ def test_unequal_spacings(wave):
     assert worst_error(traces, point_source(source, receivers, time)) < 0.005
 
 
-@pytest.mark.parametrize("depth", [5.0, 10.0, 27.0])
+@pytest.mark.parametrize("depth", [0.3, 5.0, 10.0, 27.0])
 def test_free_surface(wave, depth, report):
     source = [52.0, 50, depth]
-    receivers = [[x, 50, z] for x in (152, 353.5, 650) for z in (5, 14, 100)]
+    receivers = [[x, 50, z] for x in (152, 353.5, 650) for z in (1, 5, 14, 100)]
     traces, time = shoot(
         wave, [71, 11, 16], source, receivers, 0.55, {"boundary.free_surface": True}
     )

@@ -236,7 +236,7 @@ def test_delays_from_a_file(small_wave):
         ({"grid.nodes": [10**6, 1, 1]}, "from 1 to 100000"),
         ({"grid.spacing": [10, 0, 10]}, "grid.spacing[1] = 0"),
         ({"task": "inverse"}, 'must be one of "forward"'),
-        ({"observed.file": "data.h5"}, "unknown key observed"),
+        ({"observed.file": "data.h5"}, 'needs task = "gradient"'),
         ({"model.velocity": "absent.npy"}, "absent.npy"),
         ({"model.velocity": {"layers": [{"top": 5, "value": 1500}]}}, "first layer"),
         ({"model.velocity": 2.0}, "km/s"),
@@ -260,6 +260,7 @@ def test_delays_from_a_file(small_wave):
             "snapshots.interval = 0.1: this key has no meaning",
         ),
         ({"snapshots.times": [0.3]}, "time.duration"),
+        ({"output.arrays": []}, "neither traces nor snapshots"),
         ({"output.arrays": ["gradient"]}, "output.arrays[0]"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -273,3 +274,23 @@ def test_a_model_of_another_size_than_the_grid_is_refused(small_wave):
     assert "17 nodes along x" in small_wave.refusal({"model.velocity": "model.npy"})
     np.save("model.npy", MODEL[0])
     assert "needs axes" in small_wave.refusal({"model.velocity": "model.npy"})
+
+
+def test_the_summary_tells_what_spoils_the_traces(small_wave):
+    clean = small_wave.call("--check").stdout
+    spoilt = (
+        small_wave.but(
+            {
+                "time.sample_interval": 0.02,
+                "time.correction": False,
+                "boundary.kind": "sponge",
+                "receivers.positions": [[150.0, 60.0, 70.0], [900.0, 0.0, 0.0]],
+                "receivers.outside": "drop",
+            }
+        )
+        .call("--check")
+        .stdout
+    )
+    for words in ("aliases", "uncorrected", "echoes", "1 trace outside the model"):
+        assert words in spoilt
+        assert words not in clean
