@@ -26,6 +26,7 @@ enum class Purpose : unsigned char {
   pilot_start = 6,
   pilot_step = 7,
   pixel_jitter = 8,
+  demo_pixel = 32,
   clock_jitter = 40,
   dither = 41,
 };

@@ -1,0 +1,140 @@
+#include "host/snake/labels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "host/core/parallel.hpp"
+
+namespace kiln::snake {
+namespace {
+
+int strip_rows(const Bounds& image) {
+  constexpr int strip_pixels = 1 << 18;
+  return std::min(divide_up(strip_pixels, image.width()), image.height());
+}
+
+/// The pixels that are each object's own, with the missing ones.
+std::vector<Region> own_regions(const std::vector<Object>& objects) {
+  std::vector<Region> own(objects.size());
+  std::vector<Bounds> boxes(objects.size());
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    boxes[i] = bounds_of(objects[i].polygon);
+    own[i] = objects[i].region;
+    if (const int parent = objects[i].parent; parent > 0) {
+      own[i] = intersect(own[i], own[parent - 1]);
+      own[parent - 1] = subtract(own[parent - 1], own[i]);
+      continue;
+    }
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      if (boxes[earlier].meets(boxes[i])) own[i] = subtract(own[i], objects[earlier].region);
+    }
+  }
+  return own;
+}
+
+/// Calls `visit` on the parts of a span that have data.
+template <class Visit>
+void for_each_valid_run(const LevelView& levels, const Span& span, const Visit& visit) {
+  if (levels.level_bytes == 2 && levels.missing == no_level) return visit(span);
+  const std::int64_t row = std::int64_t{span.y} * levels.width;
+  for (int x = span.x0; x < span.x1; ++x) {
+    const int first = x;
+    while (x < span.x1 && levels.at(row + x) != levels.missing) ++x;
+    if (x > first) visit(Span{span.y, first, x});
+  }
+}
+
+template <class Sample>
+Statistics measure(const Sample* values, const Span& run) {
+  const int count = run.x1 - run.x0;
+  // About the first value, so that a large mean cancels nothing.
+  const double origin = values[0];
+  double sum = 0;
+  double squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+  for (int i = 0; i < count; ++i) {
+    sum += values[i] - origin;
+    squares += (values[i] - origin) * (values[i] - origin);
+  }
+  return {count, 0.5 * count * (run.x0 + run.x1), count * (run.y + 0.5), origin + sum / count,
+          std::max(squares - sum * sum / count, 0.0)};
+}
+
+struct Strip {
+  std::vector<std::pair<std::size_t, Statistics>> statistics;
+  std::vector<std::byte> chunk;
+};
+
+template <class Label>
+Strip label_strip(const Picture& picture, const std::vector<Region>& regions, int first_row,
+                  int rows, bool keep_labels) {
+  const std::int64_t width = picture.levels().width;
+  std::vector<Label> labels(keep_labels ? rows * width : 0);
+  Strip strip;
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    Statistics statistics;
+    const auto take = [&](const Span& run) {
+      const auto measure_run = [&](const auto& all) {
+        return measure(&all[run.y * width + run.x0], run);
+      };
+      statistics.add(std::visit(measure_run, picture.intensities()));
+      if (keep_labels) {
+        std::fill_n(&labels[(run.y - first_row) * width + run.x0], run.x1 - run.x0, i + 1);
+      }
+    };
+    for (const Span& span : rows_of(regions[i], first_row, first_row + rows)) {
+      for_each_valid_run(picture.levels(), span, take);
+    }
+    if (statistics.area > 0) strip.statistics.emplace_back(i, statistics);
+  }
+  if (keep_labels) strip.chunk = deflate_chunk(std::as_bytes(std::span(labels)));
+  return strip;
+}
+
+}  // namespace
+
+// Chan, Golub and LeVeque's update.
+void Statistics::add(const Statistics& other) {
+  const double share = static_cast<double>(other.area) / static_cast<double>(area + other.area);
+  const double step = other.mean - mean;
+  scatter += other.scatter + step * step * static_cast<double>(area) * share;
+  mean += step * share;
+  area += other.area;
+  x_sum += other.x_sum;
+  y_sum += other.y_sum;
+}
+
+ItemArray label_array(std::int64_t image, const Bounds& size, const Method& method) {
+  const bool bytes = method.objects <= std::numeric_limits<std::uint8_t>::max();
+  return {.path = fmt::format("/labels/{}/label", image),
+          .type = bytes ? ElementType::uint8 : ElementType::int32,
+          .axes = {"y", "x"},
+          .shape = {size.height(), size.width()},
+          .chunk_rows = strip_rows(size)};
+}
+
+Labelling label_pixels(const Picture& picture, const std::vector<Object>& objects,
+                       const ItemArray* array) {
+  const Bounds image = picture.levels().bounds();
+  const int rows = strip_rows(image);
+  const auto regions = own_regions(objects);
+  const auto label = array != nullptr && array->type == ElementType::int32
+                         ? label_strip<std::int32_t>
+                         : label_strip<std::uint8_t>;
+  std::vector<Strip> strips(divide_up(image.height(), rows));
+  parallel_for(std::ssize(strips), 1, [&](std::int64_t i, std::int64_t) {
+    strips[i] = label(picture, regions, static_cast<int>(i) * rows, rows, array != nullptr);
+  });
+
+  Labelling labelling{std::vector<Statistics>(objects.size())};
+  for (Strip& strip : strips) {
+    for (const auto& [object, statistics] : strip.statistics)
+      labelling.statistics[object].add(statistics);
+    if (array != nullptr) labelling.chunks.push_back(std::move(strip.chunk));
+  }
+  return labelling;
+}
+
+}  // namespace kiln::snake
