@@ -85,9 +85,11 @@ KILN_FORMULA void refine(Editor<Team>& editor, int longest, double price) {
   constexpr double least_move = 1e-3;
   constexpr double least_round = 0.1;
   const auto worth = [&] { return editor.gain - price * editor.contour.count; };
+  // Long steps between short segments get into inlets with narrow mouths.
+  const int probe = std::min(longest / 8, 32);
   editor.rows_hint = longest;
   for (bool first = true;; longest /= 2, first = false) {
-    const int reach = std::max(longest / 2, 2);
+    const int reach = std::max({longest / 2, longest >= 8 ? probe : 0, 2});
     const int finest = std::max(longest / 32, 1);
     KILN_ROLLED
     for (int round = 0; round < most_rounds; ++round) {
