@@ -76,33 +76,40 @@ KILN_FORMULA void prune(Editor<Team>& editor, double price) {
       static_cast<int>(std::min<std::int64_t>(rows / editor.contour.count, max_side));
 }
 
-/// Halves the longest allowed segment down to a few pixels. At each length it splits, converges,
-/// prunes and converges again, for as long as that pays.
+/// Splits, converges, prunes and converges again, for as long as that pays. With `settle`, the
+/// nodes converge once before they get any more.
 template <class Team>
-KILN_FORMULA void refine(Editor<Team>& editor, int longest, double price) {
+KILN_FORMULA void refine_level(Editor<Team>& editor, int longest, int reach, double price,
+                               bool settle) {
   constexpr int most_rounds = 6;
   // In prices of a node: what a move must gain, and what a round must for each node.
   constexpr double least_move = 1e-3;
   constexpr double least_round = 0.1;
   const auto worth = [&] { return editor.gain - price * editor.contour.count; };
-  // Long steps between short segments get into inlets with narrow mouths.
-  const int probe = std::min(longest / 8, 32);
-  editor.rows_hint = longest;
-  for (bool first = true;; longest /= 2, first = false) {
-    const int reach = std::max({longest / 2, longest >= 8 ? probe : 0, 2});
-    const int finest = std::max(longest / 32, 1);
+  const int finest = std::max(longest / 32, 1);
+  KILN_ROLLED
+  for (int round = 0; round < most_rounds; ++round) {
+    const double before = worth();
+    // As a loop, so that a kernel holds one copy of converge.
     KILN_ROLLED
-    for (int round = 0; round < most_rounds; ++round) {
-      const double before = worth();
-      // The start's own nodes settle before it gets any more.
-      KILN_ROLLED
-      for (int pass = first && round == 0 ? 0 : 1; pass < 3; ++pass) {
-        if (pass == 1) split_long_segments(editor, longest);
-        if (pass == 2) prune(editor, price);
-        converge(editor, reach, pass == 0 ? 1 : finest, least_move * price);
-      }
-      if (worth() < before + price * (1 + least_round * editor.contour.count)) break;
+    for (int pass = settle && round == 0 ? 0 : 1; pass < 3; ++pass) {
+      if (pass == 1) split_long_segments(editor, longest);
+      if (pass == 2) prune(editor, price);
+      converge(editor, reach, pass == 0 ? 1 : finest, least_move * price);
     }
+    if (worth() < before + price * (1 + least_round * editor.contour.count)) return;
+  }
+}
+
+/// Halves the longest allowed segment down to a few pixels.
+template <class Team>
+KILN_FORMULA void refine(Editor<Team>& editor, int first_longest, double price) {
+  // Long steps between short segments get into inlets with narrow mouths.
+  const int probe = std::min(first_longest / 8, 32);
+  editor.rows_hint = first_longest;
+  for (int longest = first_longest;; longest /= 2) {
+    const int reach = std::max({longest / 2, longest >= 8 ? probe : 0, 2});
+    refine_level(editor, longest, reach, price, longest == first_longest);
     // Segments under 8 pixels pay only where a few pixels are worth a node.
     const bool clear = 4 * editor.gain > price * static_cast<double>(editor.inside.count);
     if (longest <= (clear ? 2 : 8)) return prune(editor, price);

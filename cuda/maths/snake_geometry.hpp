@@ -92,8 +92,8 @@ class RowCuts {
     const Point bottom = down ? segment.to : segment.from;
     first_row = top.y;
     rows = bottom.y - top.y;
-    const auto half_step = static_cast<std::int64_t>(static_cast<double>(bottom.x - top.x) *
-                                                     static_cast<double>(one / 2) / rows);
+    const auto half_step =
+        static_cast<std::int64_t>(static_cast<double>(bottom.x - top.x) * (0.5 * one) / rows);
     step_ = 2 * half_step;
     start_ = top.x * one + half_step + one / 2 - (one >> 20);
   }

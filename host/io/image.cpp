@@ -83,18 +83,19 @@ std::unique_ptr<ImageFile> ImageFile::open(const Path& path, const std::string& 
 }
 
 void ImageFile::check_channel(std::int64_t page, std::optional<int> channel) const {
-  const ImagePage& layout = pages_.at(page);
+  const ImagePage& layout = headers.at(page);
   const int bands = layout.channels - (layout.alpha ? 1 : 0);
   if (channel ? *channel < layout.channels : layout.colour || bands == 1) return;
-  refuse("{} has {} channel{}: set channel to a number from 0 to {}", path_.string(),
+  refuse("{} has {} channel{}: set channel to a number from 0 to {}", location.string(),
          layout.channels, layout.channels == 1 ? "" : "s", layout.channels - 1);
 }
 
 Image ImageFile::read(std::int64_t page, std::optional<int> channel,
                       std::optional<double> nodata) const {
   check_channel(page, channel);
-  const ImagePage& layout = pages_[page];
-  Image image{layout.width, layout.height, naming_file(path_, [&] { return read_samples(page); })};
+  const ImagePage& layout = headers[page];
+  Image image{layout.width, layout.height,
+              naming_file(location, [&] { return read_samples(page); })};
   const auto any_nodata = nodata ? nodata : layout.nodata;
   if (layout.channels == 1 && !any_nodata) return image;
 

@@ -52,7 +52,7 @@ class ImageFile {
   static std::unique_ptr<ImageFile> open(const Path& path, const std::string& dataset = "");
   virtual ~ImageFile() = default;
 
-  const std::vector<ImagePage>& pages() const { return pages_; }
+  const std::vector<ImagePage>& pages() const { return headers; }
 
   /// Refuses a channel that the page lacks, or no channel where there is no default.
   void check_channel(std::int64_t page, std::optional<int> channel) const;
@@ -62,13 +62,13 @@ class ImageFile {
              std::optional<double> nodata = {}) const;
 
  protected:
-  explicit ImageFile(Path path) : path_(std::move(path)) {}
+  explicit ImageFile(Path path) : location(std::move(path)) {}
 
   /// With a pixel's channels together.
   virtual Samples read_samples(std::int64_t page) const = 0;
 
-  Path path_;
-  std::vector<ImagePage> pages_;
+  Path location;
+  std::vector<ImagePage> headers;
 };
 
 }  // namespace kiln

@@ -32,14 +32,14 @@ class ArrayImages final : public ImageFile {
     }
     page.height = shape[1];
     page.width = shape[2];
-    pages_.assign(shape[0], page);
+    headers.assign(shape[0], page);
   }
 
  private:
   static constexpr std::int64_t most_pages = 10'000'000;
 
   std::unique_ptr<ArrayFormat> open_array() const {
-    return is_npy(path_) ? open_npy(path_) : open_hdf5(path_, dataset_);
+    return is_npy(location) ? open_npy(location) : open_hdf5(location, dataset_);
   }
 
   static Samples read_values(const ArrayFormat& array, std::int64_t first, std::int64_t count) {
@@ -51,9 +51,9 @@ class ArrayImages final : public ImageFile {
   Samples read_samples(std::int64_t page) const override {
     const auto array = open_array();
     const std::int64_t all = element_count(array->shape);
-    const std::int64_t count = all / std::ssize(pages_);
+    const std::int64_t count = all / std::ssize(headers);
     if (!array->column_major) return read_values(*array, page * count, count);
-    if (pages_.size() == 1) return gather_page(read_values(*array, 0, all), 0);
+    if (headers.size() == 1) return gather_page(read_values(*array, 0, all), 0);
     // Each page is spread over the whole file, which is therefore read once and kept.
     const std::scoped_lock lock(mutex_);
     if (!whole_) whole_ = read_values(*array, 0, all);
@@ -61,7 +61,7 @@ class ArrayImages final : public ImageFile {
   }
 
   Samples gather_page(const Samples& column_major, std::int64_t page) const {
-    const ImagePage& layout = pages_[page];
+    const ImagePage& layout = headers[page];
     const std::int64_t row = layout.width * layout.channels;
     const auto gather = [&]<class T>(const LargeVector<T>& values) -> Samples {
       LargeVector<T> samples(layout.height * row);
@@ -69,7 +69,7 @@ class ArrayImages final : public ImageFile {
         for (std::int64_t i = 0; i < row; ++i) {
           const std::int64_t column = i % layout.channels * layout.width + i / layout.channels;
           for (std::int64_t y = begin; y < end; ++y) {
-            samples[y * row + i] = values[(column * layout.height + y) * pages_.size() + page];
+            samples[y * row + i] = values[(column * layout.height + y) * headers.size() + page];
           }
         }
       });

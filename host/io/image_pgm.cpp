@@ -36,7 +36,7 @@ class PgmFile final : public ImageFile {
       stream.ignore();
     }
     start_ = stream.tellg();
-    pages_ = {{width, height}};
+    headers = {{width, height}};
 
     const std::int64_t left = SystemFile(path, SystemFile::Mode::read).size() - start_;
     const std::int64_t needed = width * height * (is_text_ ? 1 : bytes_each());
@@ -53,22 +53,22 @@ class PgmFile final : public ImageFile {
 
   /// Some programs add one after the pixels.
   bool ends_in_line_break(std::int64_t extra_bytes) const {
-    std::ifstream stream(path_, std::ios::binary);
+    std::ifstream stream(location, std::ios::binary);
     return extra_bytes == 1 && stream.seekg(start_ - 1).get() != '\r' &&
            stream.seekg(-1, std::ios::end).get() == '\n';
   }
 
   Samples read_samples(std::int64_t /*page*/) const override {
-    const std::int64_t width = pages_[0].width;
-    LargeVector<std::uint16_t> samples(width * pages_[0].height);
-    std::ifstream stream(path_, std::ios::binary);
+    const std::int64_t width = headers[0].width;
+    LargeVector<std::uint16_t> samples(width * headers[0].height);
+    std::ifstream stream(location, std::ios::binary);
     stream.seekg(start_);
     if (is_text_) {
       for (std::uint16_t& sample : samples) sample = next_number(stream, 0, largest_, "next pixel");
       return samples;
     }
     std::vector<unsigned char> row(width * bytes_each());
-    for (std::int64_t y = 0; y < pages_[0].height; ++y) {
+    for (std::int64_t y = 0; y < headers[0].height; ++y) {
       if (!stream.read(reinterpret_cast<char*>(row.data()), std::ssize(row))) {
         fail("it ends too early");
       }

@@ -18,6 +18,7 @@ class PngDecoder {
     if (handles_.info == nullptr) throw std::bad_alloc();
     png_init_io(png(), file_.get());
     png_read_info(png(), handles_.info);
+    stored_bits_ = png_get_bit_depth(png(), handles_.info);
     png_set_expand(png());
     passes_ = png_set_interlace_handling(png());
     png_read_update_info(png(), handles_.info);
@@ -32,10 +33,13 @@ class PngDecoder {
             .alpha = (type & PNG_COLOR_MASK_ALPHA) != 0};
   }
 
-  Samples decode() const {
+  Samples decode(const Path& path) const {
     const ImagePage layout = page();
     const std::int64_t row_samples = layout.width * layout.channels;
     const int bytes_each = png_get_bit_depth(png(), handles_.info) / 8;
+    if (layout.channels == 1 && passes_ == 1 && stored_bits_ >= 8) {
+      if (auto grey = read_grey_png(path, layout, bytes_each)) return std::move(*grey);
+    }
     LargeVector<std::uint16_t> samples(row_samples * layout.height);
     // An interlaced image comes back to each row, so its bytes are all kept.
     const std::int64_t kept_rows = passes_ > 1 ? layout.height : 1;
@@ -68,14 +72,17 @@ class PngDecoder {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   Handles handles_;
   int passes_ = 1;
+  int stored_bits_ = 0;
 };
 
 class PngFile final : public ImageFile {
  public:
-  explicit PngFile(const Path& path) : ImageFile(path) { pages_ = {PngDecoder(path).page()}; }
+  explicit PngFile(const Path& path) : ImageFile(path) { headers = {PngDecoder(path).page()}; }
 
  private:
-  Samples read_samples(std::int64_t /*page*/) const override { return PngDecoder(path_).decode(); }
+  Samples read_samples(std::int64_t /*page*/) const override {
+    return PngDecoder(location).decode(location);
+  }
 };
 
 }  // namespace

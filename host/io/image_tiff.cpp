@@ -30,7 +30,7 @@ struct Layout {
     const char kind = format == SAMPLEFORMAT_IEEEFP ? 'f' : format == SAMPLEFORMAT_INT ? 'i' : 'u';
     if (kind != 'u' || bits > 16) {
       dtype = fmt::format("{}{}", kind, bits / 8);
-      const auto stored = parse_dtype(dtype);
+      stored = parse_dtype(dtype);
       if (!stored || bits % 8 != 0) fail("its {}-bit samples are not supported", bits);
       type = exact_type_for(*stored);
     }
@@ -59,7 +59,8 @@ struct Layout {
   int planes;
   int bits;
   int photometric;
-  std::string dtype;  ///< Empty for unsigned samples of up to 16 bits.
+  std::string dtype;                   ///< Empty for unsigned samples of up to 16 bits.
+  std::optional<hdf5::Handle> stored;  ///< Of `dtype`.
   ElementType type = ElementType::uint16;
 };
 
@@ -113,9 +114,8 @@ class TileReader {
     void* target = packed ? bytes_.data() : static_cast<void*>(values);
     if (read_encoded(file_.get(), tile, target, rows * row_bytes_) < 0) TiffFile::throw_error();
     if constexpr (std::is_floating_point_v<T>) {
-      if (layout_.dtype == "f4" || layout_.dtype == "f8") return;
-      hdf5::convert(parse_dtype(layout_.dtype).value(), hdf5::library_type(layout_.type), count,
-                    values);
+      if (!layout_.stored || layout_.dtype == "f4" || layout_.dtype == "f8") return;
+      hdf5::convert(*layout_.stored, hdf5::library_type(layout_.type), count, values);
     } else if (layout_.bits == 8) {
       widen_samples(bytes_.data(), 1, count, values);
     } else if (packed) {
@@ -135,7 +135,7 @@ class TileReader {
 
 Samples look_up_palette(const TiffFile& file, const LargeVector<std::uint16_t>& indices) {
   std::array<const std::uint16_t*, 3> map{};
-  if (TIFFGetField(file.get(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0) {
+  if (TIFFGetField(file.get(), TIFFTAG_COLORMAP, map.data(), &map[1], &map[2]) == 0) {
     fail("its palette is missing");
   }
   LargeVector<std::uint16_t> colours(3 * indices.size());
@@ -202,12 +202,12 @@ class TiffImages final : public ImageFile {
       if (TIFFLastDirectory(file.get()) != 0) break;
       if (TIFFReadDirectory(file.get()) == 0) TiffFile::throw_error();
     }
-    if (pages_.empty()) fail("the TIFF holds only reduced copies of an image");
-    if (promised > std::ssize(pages_)) {
+    if (headers.empty()) fail("the TIFF holds only reduced copies of an image");
+    if (promised > std::ssize(headers)) {
       fail(
           "ImageJ saved {} frames in it, but listed only {} as TIFF pages, as it does above 4 GiB; "
           "save it as BigTIFF or OME-TIFF",
-          promised, pages_.size());
+          promised, headers.size());
     }
   }
 
@@ -223,21 +223,21 @@ class TiffImages final : public ImageFile {
     std::uint16_t extras = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetFieldDefaulted(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-    pages_.push_back({.width = layout.width,
-                      .height = layout.height,
-                      .channels = is_palette ? 3 : layout.channels,
-                      .sample_bytes = static_cast<int>(hdf5::element_bytes(layout.type)),
-                      .colour = is_palette || layout.photometric == PHOTOMETRIC_RGB,
-                      .alpha = extras > 0 && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED,
-                      .nodata = file.nodata(),
-                      .placement = file.placement()});
+    headers.push_back({.width = layout.width,
+                       .height = layout.height,
+                       .channels = is_palette ? 3 : layout.channels,
+                       .sample_bytes = static_cast<int>(hdf5::element_bytes(layout.type)),
+                       .colour = is_palette || layout.photometric == PHOTOMETRIC_RGB,
+                       .alpha = extras > 0 && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED,
+                       .nodata = file.nodata(),
+                       .placement = file.placement()});
     directories_.push_back({TIFFCurrentDirOffset(file.get())});
   }
 
   void add_mask(const TiffFile& file) {
     const Layout layout(file);
-    if (pages_.empty() || layout.channels != 1 || !layout.dtype.empty()) return;
-    ImagePage& page = pages_.back();
+    if (headers.empty() || layout.channels != 1 || !layout.dtype.empty()) return;
+    ImagePage& page = headers.back();
     if (page.alpha || layout.width != page.width || layout.height != page.height) return;
     ++page.channels;
     page.alpha = true;
@@ -245,10 +245,10 @@ class TiffImages final : public ImageFile {
   }
 
   Samples read_samples(std::int64_t page) const override {
-    Samples samples = read_directory(path_, directories_[page].image);
+    Samples samples = read_directory(location, directories_[page].image);
     if (directories_[page].mask == 0) return samples;
-    return with_mask(samples, read_directory(path_, directories_[page].mask),
-                     pages_[page].channels);
+    return with_mask(samples, read_directory(location, directories_[page].mask),
+                     headers[page].channels);
   }
 
   std::vector<Directories> directories_;

@@ -63,7 +63,7 @@ constexpr std::array<Scene, 3> scenes{{{"star", star}, {"speckle", speckle}, {"c
 class Demo final : public ImageFile {
  public:
   Demo(const Scene& scene, std::uint64_t seed) : ImageFile(scene.name), scene_(scene), seed_(seed) {
-    pages_ = {{width, height}};
+    headers = {{width, height}};
   }
 
  private:

@@ -24,14 +24,15 @@ Growth::Growth(Polygon start, std::int64_t most_pixels)
 
 Fit Growth::next_fit(const Canvas& canvas, FitOptions options) {
   const Bounds box = bounds_of(object_.polygon);
-  Canvas& window = window_.emplace(canvas, box.grown(band_width(box)).within(canvas.box()));
+  window_ = std::make_unique<Canvas>(canvas, box.grown(band_width(box)).within(canvas.box()));
+  Canvas& window = *window_;
   window.erase(hidden_);
   options.longest = first_segment_length(box);
   return {window.view(), options, shifted(object_.polygon, -window.box().x0, -window.box().y0)};
 }
 
 void Growth::take(const Fit& fit, const Canvas& canvas, const Region& taken) {
-  const Bounds window = window_.value().box();
+  const Bounds window = window_->box();
   window_.reset();
   done_ = fit.polygon.empty() || ++fits_ == most_fits;
   object_ = make_object(shifted(fit.polygon, window.x0, window.y0), fit.summary.gain);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "host/snake/canvas.hpp"
 #include "host/snake/objects.hpp"
@@ -35,7 +35,7 @@ class Growth {
   Object object_;
   FitSummary summary_;
   Region hidden_;
-  std::optional<Canvas> window_;
+  std::unique_ptr<Canvas> window_;
   int fits_ = 0;
   bool done_ = false;
 };

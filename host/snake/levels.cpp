@@ -122,7 +122,7 @@ void Picture::quantise(const LargeVector<Real>& values, const Source& source) {
   const bool fits = range.whole && range.lowest >= 0 && range.highest <= top;
   const double zero = law_.is_gaussian() && !fits ? range.lowest : 0;
   const double span = range.highest - zero;
-  if (span > 0 && !(range.whole && span <= top)) {
+  if (span > 0 && (!range.whole || span > top)) {
     law_.level_size = std::ldexp(1, std::max(std::ilogb(span / top) + 1, -1000));
   }
   own_levels_.resize(values.size());

@@ -44,7 +44,8 @@ class Search {
   /// By falling gain.
   std::vector<Object> run(const Polygon& first_start) {
     if (!first_start.empty()) {
-      std::vector<Growth> wave{Growth(first_start, canvas_.box().pixels())};
+      std::vector<Growth> wave;
+      wave.emplace_back(first_start, canvas_.box().pixels());
       grow(wave);
       accept(wave[0]);
     }
@@ -99,6 +100,17 @@ class Search {
     return reach == Reach::near || touches_border(object) || sharpness(growth) < plain_sharpness;
   }
 
+  /// The most promising last. Those that look like the background may be gaps between objects, and
+  /// come after all others, except that under uneven light only near snakes can tell.
+  std::vector<Seed> ranked_seeds(Reach reach) const {
+    std::vector<Seed> seeds = seeds_;
+    for (Seed& seed : seeds) {
+      if (!seed.unlike_background) seed.contrast *= reach == Reach::near ? 0.8 : 1e-6;
+    }
+    std::ranges::stable_sort(seeds, {}, &Seed::contrast);
+    return seeds;
+  }
+
   /// A seed near an object found in this round waits for the next, which sees it without that one.
   bool run_round(Reach reach) {
     if (std::exchange(found_any_, false)) {
@@ -108,12 +120,7 @@ class Search {
     changed_ = Marks(canvas_.box());
     put_off_ = Passed(canvas_.box());
     put_off_any_ = false;
-    std::vector<Seed> waiting = seeds_;
-    // Under uneven light, only near snakes can tell which side of an edge is the background.
-    for (Seed& seed : waiting) {
-      if (!seed.unlike_background) seed.contrast *= reach == Reach::near ? 0.8 : 1e-6;
-    }
-    std::ranges::stable_sort(waiting, {}, &Seed::contrast);
+    std::vector<Seed> waiting = ranked_seeds(reach);
     for (auto chosen = next_wave(waiting); !chosen.empty(); chosen = next_wave(waiting)) {
       std::vector<Growth> wave;
       wave.reserve(chosen.size());

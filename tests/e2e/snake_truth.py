@@ -39,7 +39,7 @@ def star(side):
 
 
 def noisy(mask, kind, seed=0):
-    """As uint16. `kind` is contrast over sigma, "variance" (sigma x 1.5) or "speckle" (mean x 2)."""
+    """`kind` is contrast over sigma, "variance" (sigma x 1.5) or "speckle" (mean x 2)."""
     chance = np.random.default_rng(seed)
     if kind == "speckle":
         values = chance.standard_exponential(mask.shape, np.float32) * 500 * (1 + mask)

@@ -94,6 +94,17 @@ def test_every_format_gives_the_same_object(snake):
     assert_all_like_the_first(batch(snake, "in/*").run(), 13)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_grey_pngs_with_every_filter(dtype):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    values = np.random.default_rng(2).integers(0, np.iinfo(dtype).max, (130, 151), dtype, True)
+    for name in ("NONE", "SUB", "UP", "AVG", "PAETH"):
+        encoded = imagecodecs.png_encode(values, filter=imagecodecs.PNG.FILTER[name])
+        Path("grey.png").write_bytes(encoded)
+        call("kiln-dump-image", "grey.png", "values.f64")
+        np.testing.assert_array_equal(np.fromfile("values.f64"), values.ravel(), name)
+
+
 def test_a_channel_is_chosen_from_any_layout(snake):
     bands = np.stack([NOISE, DEEP, NOISE])
     tifffile.imwrite("planar.tif", bands, photometric="rgb", planarconfig="separate", tile=(32, 48))
