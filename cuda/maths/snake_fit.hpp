@@ -108,11 +108,13 @@ KILN_FORMULA void refine(Editor<Team>& editor, int first_longest, double price) 
   const int probe = std::min(first_longest / 8, 32);
   editor.rows_hint = first_longest;
   for (int longest = first_longest;; longest /= 2) {
-    const int reach = std::max({longest / 2, longest >= 8 ? probe : 0, 2});
+    const int reach = std::max({longest / 2, longest == 8 ? probe : 0, 2});
     refine_level(editor, longest, reach, price, longest == first_longest);
-    // Segments under 8 pixels pay only where a few pixels are worth a node.
-    const bool clear = 4 * editor.gain > price * static_cast<double>(editor.inside.count);
-    if (longest <= (clear ? 2 : 8)) return prune(editor, price);
+    // Shorter segments would fit only noise, unless a patch of their size is worth a node.
+    const int patch = longest > 8 ? longest * longest / 4 : 4;
+    if (longest <= 2 || editor.gain * patch < price * static_cast<double>(editor.inside.count)) {
+      return prune(editor, price);
+    }
   }
 }
 
