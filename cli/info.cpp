@@ -23,6 +23,30 @@ std::string describe_array(const hdf5::Dataset& dataset) {
                      dataset.has("units") ? " in " + dataset.text("units") : "");
 }
 
+Facts describe_result(const hdf5::File& file, const RunRecord& record) {
+  Facts facts;
+  for (const std::string& name : file.attribute_names()) {
+    facts.emplace_back(name, file.is_text(name)
+                                 ? file.text(name)
+                                 : fmt::format("{}", fmt::join(file.numbers(name), ", ")));
+  }
+  if (!record.shard.whole()) facts.emplace_back("holds", record.shard.description());
+  for (const FileRecord& input : record.identity.inputs) {
+    facts.emplace_back("input",
+                       fmt::format("{} ({} bytes, {})", input.path, input.size, input.checksum));
+  }
+  for (const Failure& failure : record.failures) {
+    facts.emplace_back("failed", fmt::format("item {}: {}", failure.item, failure.reason));
+  }
+  for (const std::string& path : file.datasets()) {
+    const hdf5::Dataset dataset = file.dataset(path);
+    if (path != "/config" && !path.starts_with("/provenance/") && !is_axis(dataset)) {
+      facts.emplace_back(path, describe_array(dataset));
+    }
+  }
+  return facts;
+}
+
 }  // namespace
 
 void print_devices() {
@@ -48,27 +72,11 @@ void print_devices() {
 void print_info(const Path& result) {
   const RunRecord record = read_record(result);
   const auto file = hdf5::File::open(result);
-  Facts facts;
-  for (const std::string& name : file.attribute_names()) {
-    facts.emplace_back(name, file.is_text(name)
-                                 ? file.text(name)
-                                 : fmt::format("{}", fmt::join(file.numbers(name), ", ")));
+  try {
+    print_facts(describe_result(file, record));
+  } catch (const std::runtime_error& error) {
+    refuse("cannot read {}: {}", result.string(), error.what());
   }
-  if (!record.shard.whole()) facts.emplace_back("holds", record.shard.description());
-  for (const FileRecord& input : record.identity.inputs) {
-    facts.emplace_back("input",
-                       fmt::format("{} ({} bytes, {})", input.path, input.size, input.checksum));
-  }
-  for (const Failure& failure : record.failures) {
-    facts.emplace_back("failed", fmt::format("item {}: {}", failure.item, failure.reason));
-  }
-  for (const std::string& path : file.datasets()) {
-    const hdf5::Dataset dataset = file.dataset(path);
-    if (path != "/config" && !path.starts_with("/provenance/") && !is_axis(dataset)) {
-      facts.emplace_back(path, describe_array(dataset));
-    }
-  }
-  print_facts(facts);
   fmt::print("\n# /config\n{}", record.identity.config);
 }
 
