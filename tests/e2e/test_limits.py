@@ -95,3 +95,17 @@ def test_wave_files():
 )
 def test_mandelbrot_settings(setting, limit):
     assert limit in refusal("kiln-mandelbrot", setting)
+
+
+@pytest.mark.parametrize(
+    ("setting", "limit"),
+    [
+        ("resample.rate=1e12", "65536"),
+        ("resample.rate=1e-3", "65536"),
+        ("resample.delay=1e15", "resample.delay"),
+        ("input.duration=1e12", "input.duration"),
+    ],
+    ids=str,
+)
+def test_resample_settings(setting, limit):
+    assert limit in refusal("kiln-resample", setting)
