@@ -10,6 +10,16 @@ install(RUNTIME_DEPENDENCY_SET kiln_libraries
         PRE_EXCLUDE_REGEXES "^${of_the_host}"
         LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kiln" COMPONENT libraries EXCLUDE_FROM_ALL)
 
+# NVRTC, and the library that it loads in turn, are opened by these names only when a model needs them.
+if(KILN_CUDA)
+  foreach(name IN ITEMS libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}
+          libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+    file(REAL_PATH "${CUDAToolkit_LIBRARY_DIR}/${name}" library)
+    install(FILES "${library}" RENAME ${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/kiln"
+            COMPONENT libraries EXCLUDE_FROM_ALL)
+  endforeach()
+endif()
+
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME "kiln-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_STRIP_FILES ON)

@@ -109,3 +109,24 @@ def test_mandelbrot_settings(setting, limit):
 )
 def test_resample_settings(setting, limit):
     assert limit in refusal("kiln-resample", setting)
+
+
+@pytest.mark.parametrize(
+    ("setting", "limit"),
+    [
+        ("model.parameters=[{ name = 'mu', size = 2000000000 }]", "512"),
+        ("model.derived=[{ name = 'theta', size = 2000000000 }]", "1000000"),
+        (f"sampler.chains={2**26 + 1}", str(2**26)),
+        (f"sampler.chains={2**26}", "is available"),
+        ("sampler.draws=4000000001", "4000000000"),
+        ("histogram[0].bins=[100000, 100000]", str(2**22)),
+        ("model.data.y=huge.npy", "2e+09 values"),
+        ("model.data.y=large.npy", "is available"),
+        pytest.param("model.log_density=" + "return 0;" * 11_000, "90000", id="code"),
+    ],
+    ids=str,
+)
+def test_mc_settings(setting, limit):
+    sparse_npy("huge.npy", (2 * 10**9 + 1,))
+    sparse_npy("large.npy", (10**9,))
+    assert limit in refusal("kiln-mc", setting)
