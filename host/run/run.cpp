@@ -78,6 +78,7 @@ class Run {
     destination_ = std::make_unique<Destination>(
         output_name(options_), options_.shard.whole() ? config.side_files() : std::vector<Path>{},
         inputs_, options_.overwrite);
+    refuse_hopeless_job();
     record_ = {.identity = {tool_.name, config.resolved(), record_files(config.input_files()),
                             std::filesystem::canonical(
                                 std::filesystem::absolute(options_.config).parent_path())
@@ -112,6 +113,17 @@ class Run {
     job_->verify(backend_);
     if (ranks_.index == 0) print_plan(inspect_checkpoints());
     return ExitStatus::done;
+  }
+
+  /// Large inputs take long to checksum, so a job that fits on neither backend is refused first.
+  void refuse_hopeless_job() const {
+    constexpr std::uintmax_t large = std::uintmax_t{1} << 30;
+    std::uintmax_t bytes = 0;
+    for (const Path& input : inputs_) bytes += std::filesystem::file_size(input);
+    if (bytes < large) return;
+    const double least =
+        std::min(job_->plan({}).host_bytes, job_->plan({.gpu = cuda::Device{}}).host_bytes);
+    require_memory("host", least, available_memory());
   }
 
   /// --check is often run away from the job's GPUs and ranks, so it tells what they must be.

@@ -72,6 +72,12 @@ def model(name, **keys):
     return WAVE.but({"model.velocity": {"file": name} | keys})
 
 
+def observed(name):
+    job = WAVE.but({"model.velocity": 2000, "time.sample_interval": 0.001})
+    job.but({"output.segy": "observed.sgy"}).call("-o", "observed.h5")
+    return job.but({"task": "gradient", "observed.file": name})
+
+
 def image(name):
     save_values(name)
     return SNAKE.but({"input.file": name})
@@ -97,6 +103,7 @@ BINARY = {
     "model.nc": model,
     "model.sgy": model,
     "model.bin": lambda name: model(name, axes="zx", shape=[12, 16], dtype="<u2"),
+    **dict.fromkeys(["observed.h5", "observed.sgy"], observed),
     **dict.fromkeys(["a.png", "a.pgm", "a.tif", "tiled.tif", "a.npy", "a.h5"], image),
     **dict.fromkeys(["a.wav", "a.flac", "a.aiff", "a.rf64"], audio),
     "data.json": text(MC, "model.data", json.dumps({"y": [1.5, 2], "x": [[1, 2], [3, 4]], "N": 2})),

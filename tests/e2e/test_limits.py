@@ -2,6 +2,8 @@
 
 import os
 import resource
+import struct
+import zlib
 from pathlib import Path
 
 import h5py
@@ -130,3 +132,28 @@ def test_mc_settings(setting, limit):
     sparse_npy("huge.npy", (2 * 10**9 + 1,))
     sparse_npy("large.npy", (10**9,))
     assert limit in refusal("kiln-mc", setting)
+
+
+def png_that_claims(side):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 16, 0, 0, 0, 0))
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + header
+        + chunk(b"IDAT", zlib.compress(bytes(999)))
+        + chunk(b"IEND", b"")
+    )
+
+
+@pytest.mark.parametrize(("side", "limit"), [(65536, "65535"), (65535, "is available")])
+def test_snake_images(side, limit):
+    Path("a.png").write_bytes(png_that_claims(side))
+    header = f"P5 {side} {side} 255\n".encode()
+    sparse("a.pgm", len(header) + side**2, header)
+    sparse_npy("a.npy", (side, side))
+    for name in ("a.png", "a.pgm", "a.npy"):
+        assert limit in refusal("kiln-snake", "input", f"input.file={name}")

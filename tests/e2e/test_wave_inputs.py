@@ -175,17 +175,6 @@ def test_layers(small_wave):
     assert_reads_as(small_wave, {"layers": layers}, profile[:, None, None])
 
 
-@pytest.mark.parametrize("name", ["model.npy", "model.h5"])
-def test_truncated_files_are_refused(small_wave, name):
-    np.save("model.npy", MODEL)
-    with h5py.File("model.h5", "w") as file:
-        file["vp"] = MODEL
-    whole = Path(name).read_bytes()
-    for size in (0, 5, 9, 40, len(whole) // 2, len(whole) - 1):
-        Path(name).write_bytes(whole[:size])
-        assert name in small_wave.refusal({"model.velocity": name})
-
-
 def test_positions_from_a_lattice_a_spreadsheet_and_an_array(small_wave):
     positions = [[x, y, 20.5] for y in (5, 30.25) for x in (10, 35, 60)]
     rows = "".join(f"R;{z};{x};{y}\r\n".replace(".", ",") for x, y, z in positions)
