@@ -73,6 +73,7 @@ def test_wave_on_clusters(small_wave):
             "boundary.free_surface": True,
             "source.positions": {"start": [20, 30, 15], "step": [41, 0, 0], "count": [4, 1, 1]},
             "time.duration": 8 if small_wave.backend == "cuda" else 1.5,
+            "grid.steps_per_pass": 2,
             "snapshots.interval": 0.1,
         }
     )
