@@ -310,7 +310,8 @@ Dataset File::create_dataset(const std::string& path, ElementType type, const Sh
   if (!storage.chunk.empty()) {
     call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()),
          to_extents(storage.chunk).data());
-    call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
+    // The library insists on filling texts.
+    if (type != ElementType::text) call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
     if (storage.deflated) call(H5Pset_deflate, properties.id(), 1);
   }
   return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), library_type(type).id(),

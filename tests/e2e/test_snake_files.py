@@ -219,6 +219,11 @@ def test_geojson_is_in_the_map_coordinates_of_a_geotiff(snake, raster_type, shif
     assert sorted(outer[1:]) == sorted(expected.tolist())
 
 
+def test_a_batch_of_ten_thousand():
+    result = Snake("cpu").on(np.zeros((10_000, 2, 2), np.uint8), {"output.labels": False})
+    assert list(result["images/status"]) == [b"ok"] * 10_000
+
+
 def test_labels_can_be_left_out(snake):
     for changes in ({"output.labels": False}, {"output.arrays": []}):
         result = snake.on(DEEP, changes)
