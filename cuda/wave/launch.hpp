@@ -25,8 +25,17 @@ bool prepare_two_steps(int radius, bool sponge);
 /// Trims a box's sides where they would just begin another row of the two-step kernel's windows.
 NodeBox fit_two_steps(const Step& step, NodeBox box);
 
-void launch_two_steps(const Step& step, const NodeBox& box, float* after_next, int multiprocessors,
-                      cudaStream_t stream);
+/// How a two-step pass is dealt out to blocks. No choice changes the result.
+struct PassShape {
+  /// In planes. Longer chunks repeat fewer of their neighbours' planes, but drift apart, and then
+  /// miss each other's halos in L2.
+  int longest_chunk;
+  /// Starting the first window at x = 0 may save one, but the stores then split memory sectors.
+  bool flush_x;
+};
+
+void launch_two_steps(const Step& step, const NodeBox& box, float* after_next, PassShape shape,
+                      int multiprocessors, cudaStream_t stream);
 
 /// Loads the kernels for points now, and not inside the first step.
 void prepare_points();

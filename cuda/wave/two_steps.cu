@@ -17,16 +17,17 @@
 namespace kiln::wave::gpu {
 namespace {
 
-/// The windows along x or y. One that ends at the grid's edge needs no margin there.
+/// The windows along x or y. They need no margin at the grid's edges.
 struct Windows {
   NodeRange covered;
   int size;
   int margin;
   int nodes;
+  bool flush;  ///< Whether the first makes use of that.
 
   __host__ __device__ int stride() const { return size - 2 * margin; }
   __host__ __device__ int first(int window) const {
-    return std::max(covered.begin - margin, 0) + window * stride();
+    return (flush && covered.begin == 0 ? 0 : covered.begin - margin) + window * stride();
   }
   __host__ __device__ NodeRange output(int window) const {
     const NodeRange whole{first(window), first(window) + size};
@@ -52,8 +53,10 @@ struct Shape {
   static constexpr int halo_quads = quads + 2;
   static constexpr int halo_rows = rows + 2 * Radius;
 
-  static std::array<Windows, 2> windows(const NodeBox& box, const PerAxis<int>& nodes) {
-    return {{{box[0], quads * lanes, lanes, nodes[0]}, {box[1], rows, Radius, nodes[1]}}};
+  static std::array<Windows, 2> windows(const NodeBox& box, const PerAxis<int>& nodes,
+                                        bool flush_x) {
+    return {{{box[0], quads * lanes, lanes, nodes[0], flush_x},
+             {box[1], rows, Radius, nodes[1], true}}};
   }
 };
 
@@ -286,11 +289,10 @@ auto kernel_for(bool sponge) {
 }
 
 /// Blocks run in waves, one to a multiprocessor, and each chunk begins with turns that store
-/// nothing. But neighbours drift apart over a long chunk, and then miss each other's halos in L2,
-/// which costs the low orders more than those turns do.
-int choose_chunk_planes(int windows, int planes, int radius, int multiprocessors) {
-  constexpr int choices = 32;
-  const int fewest = divide_up(planes, radius == max_radius ? 256 : 64);
+/// nothing.
+int choose_chunk_planes(int windows, int planes, int longest, int radius, int multiprocessors) {
+  constexpr int choices = 8;
+  const int fewest = divide_up(planes, longest);
   int best = planes;
   std::int64_t least_turns = std::numeric_limits<std::int64_t>::max();
   for (int chunks = fewest; chunks < fewest + choices; ++chunks) {
@@ -322,31 +324,34 @@ bool prepare_two_steps(int radius, bool sponge) {
 }
 
 NodeBox fit_two_steps(const Step& step, NodeBox box) {
+  constexpr int sector_nodes = 8;
+  box[0].begin = round_up(box[0].begin, sector_nodes);
   const auto windows = with_radius(
-      step.radius, [&](auto radius) { return Shape<radius()>::windows(box, step.nodes); });
+      step.radius, [&](auto radius) { return Shape<radius()>::windows(box, step.nodes, false); });
   for (int axis = 0; axis < 2; ++axis) {
     const int stride = windows[axis].stride();
     const int excess = box[axis].size() % stride;
     if (box[axis].begin == 0 || box[axis].size() < stride || excess > std::min(stride / 3, 16))
       continue;
-    box[axis].begin += excess / 2 / lanes * lanes;
-    box[axis].end -= excess - excess / 2 / lanes * lanes;
+    const int unit = axis == 0 ? sector_nodes : 1;
+    box[axis].begin += excess / 2 / unit * unit;
+    box[axis].end -= excess - excess / 2 / unit * unit;
   }
   return box;
 }
 
-void launch_two_steps(const Step& step, const NodeBox& box, float* after_next, int multiprocessors,
-                      cudaStream_t stream) {
+void launch_two_steps(const Step& step, const NodeBox& box, float* after_next, PassShape shape,
+                      int multiprocessors, cudaStream_t stream) {
   with_radius(step.radius, [&]<int Radius>(std::integral_constant<int, Radius>) {
     using Window = SharedWindow<Radius>;
-    const auto windows = Window::windows(box, step.nodes);
+    const auto windows = Window::windows(box, step.nodes, shape.flush_x);
     const Pass pass{map_field(step.pressure, step, Window::halo_quads * lanes, Window::halo_rows),
                     map_field(step.before, step, Window::quads * lanes, Window::rows),
                     map_field(step.courant_squared, step, Window::quads * lanes, Window::rows),
                     windows,
                     box[2],
                     choose_chunk_planes(windows[0].count() * windows[1].count(), box[2].size(),
-                                        Radius, multiprocessors),
+                                        shape.longest_chunk, Radius, multiprocessors),
                     after_next};
     const dim3 blocks(windows[0].count(), windows[1].count(),
                       divide_up(box[2].size(), pass.chunk_planes));

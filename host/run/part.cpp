@@ -48,13 +48,8 @@ hdf5::File open_copy(const Path& original, const Path& copy) {
 Part::Part(Path path, const Plan& plan) : path_(std::move(path)), file_(hdf5::File::create(path_)) {
   for (const Axis& axis : plan.axes) create_axis(file_, axis);
   for (const LabelledArray& array : plan.arrays) create_array(file_, array);
-  for (const LabelledArray& total : plan.totals) {
-    const hdf5::Dataset dataset = create_array(file_, total);
-    dataset.set("summed_over", plan.item_name);
-    for_each_slab(Box::whole(dataset.shape()), copy_elements, [&](const Box& box) {
-      dataset.write(box, std::vector<double>(element_count(box.count)).data());
-    });
-  }
+  for (const LabelledArray& total : plan.totals)
+    create_array(file_, total).set("summed_over", plan.item_name);
   for (const auto& attribute : plan.attributes) {
     std::visit([&](auto value) { file_.set(attribute.first, value); }, attribute.second);
   }

@@ -1,5 +1,10 @@
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "cuda/runtime/device_memory.hpp"
 #include "cuda/wave/launch.hpp"
+#include "host/core/stopwatch.hpp"
 #include "host/wave/engine.hpp"
 
 namespace kiln::wave {
@@ -46,6 +51,38 @@ class GpuPort final : public Port {
   float* incoming_ = nullptr;
 };
 
+/// The best shape of a two-step pass depends on the grid and on the GPU's cache and bandwidth. So a
+/// job's first passes each time one, and the rest take the fastest.
+class PassTuner {
+ public:
+  template <class Launch>
+  void run(Memory& memory, const Launch& launch) {
+    if (seconds_.size() == shapes.size())
+      return launch(shapes[std::ranges::min_element(seconds_) - seconds_.begin()]);
+    memory.wait();
+    const Stopwatch passing;
+    launch(shapes[seconds_.size()]);
+    memory.wait();
+    seconds_.push_back(passing.seconds());
+  }
+
+ private:
+  /// The first also warms the kernel up, and so comes again.
+  static constexpr std::array<gpu::PassShape, 11> shapes{{{64, false},
+                                                          {64, false},
+                                                          {64, true},
+                                                          {44, false},
+                                                          {44, true},
+                                                          {96, false},
+                                                          {96, true},
+                                                          {176, false},
+                                                          {176, true},
+                                                          {512, false},
+                                                          {512, true}}};
+
+  std::vector<double> seconds_;
+};
+
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const cuda::Device& device, const Grid& grid)
@@ -81,7 +118,9 @@ class GpuEngine final : public Engine {
   }
 
   void step_twice(const Step& step, const NodeBox& box, float* after_next) override {
-    gpu::launch_two_steps(step, box, after_next, multiprocessors_, memory_.stream());
+    tuner_.run(memory_, [&](gpu::PassShape shape) {
+      gpu::launch_two_steps(step, box, after_next, shape, multiprocessors_, memory_.stream());
+    });
   }
 
   void inject(const Injection& injection, const float* amplitudes, float* pressure) override {
@@ -112,6 +151,7 @@ class GpuEngine final : public Engine {
   cuda::DeviceMemory memory_;
   int multiprocessors_;
   int resident_blocks_;
+  PassTuner tuner_;
 };
 
 }  // namespace
