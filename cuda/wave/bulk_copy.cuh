@@ -65,16 +65,21 @@ class Arrival {
   }
 
   __device__ void wait(unsigned turn) {
-    for (unsigned open = 0; open == 0;) {
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-          : "=r"(open)
-          : "r"(address(this)), "r"(turn % 2)
-          : "memory");
+    while (!is_open(turn)) {
     }
   }
 
  private:
+  __device__ bool is_open(unsigned turn) {
+    unsigned open = 0;
+    asm volatile(
+        "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+        : "=r"(open)
+        : "r"(address(this)), "r"(turn % 2)
+        : "memory");
+    return open != 0;
+  }
+
   __device__ static unsigned address(const void* pointer) {
     return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
   }

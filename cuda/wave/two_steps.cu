@@ -264,10 +264,10 @@ __global__ void __launch_bounds__(Shape<Radius>::threads, 1)
   Marcher<Radius, Sponge> marcher(step, pass, window);
 
   // The halo of the first step's planes stays zero, as the pressure beyond the grid does.
-  Quad* stepped_once = reinterpret_cast<Quad*>(window.stepped_once);
-  for (unsigned i = threadIdx.x; i < sizeof(window.stepped_once) / sizeof(Quad);
-       i += Window::threads)
-    stepped_once[i] = {};
+  for (auto& plane : window.stepped_once) {
+    for (unsigned i = threadIdx.x; i < Window::halo_rows * Window::halo_quads; i += Window::threads)
+      plane.quads[i / Window::halo_quads][i % Window::halo_quads] = {};
+  }
   if (threadIdx.x < Window::short_ring) window.arrivals[threadIdx.x].initialise();
   __syncthreads();
   for (unsigned turn = 0; turn < Window::planes_in_flight; ++turn) marcher.request(turn);

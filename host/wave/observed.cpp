@@ -69,7 +69,8 @@ class ObservedResult final : public Observed {
     sample_interval = times[1];
     for (std::int64_t i = 0; i < samples; ++i) {
       const double expected = sample_interval * static_cast<double>(i);
-      if (!(sample_interval > 0 && std::abs(times[i] - expected) <= 1e-6 * expected))
+      const bool on_time = std::abs(times[i] - expected) <= 1e-6 * expected;
+      if (!on_time || sample_interval <= 0)
         fail("/time must rise from 0 in even steps, but value {} is {}", i, times[i]);
     }
   }
