@@ -148,7 +148,7 @@ KILN_FORMULA auto sum_over(Share share, const Term& term, const Arguments&... ar
     typename Choice<Active<T>, Dual, Common<T>>::Type total = 0;
     const int length = common_length(arguments...);
     if constexpr ((OfParameters<Arguments> || ...)) {
-      KILN_UNROLL_UP_TO(32, parameter_count)
+      KILN_UNROLL_UP_TO(Plain<T> ? 2 : 32, parameter_count)
       for (int i = 0; i < length; ++i) total += term(element(arguments, i)...);
     } else {
       for (int i = share.member; i < length; i += share.members) {
@@ -171,7 +171,7 @@ struct LinearForm : Differentiable {
   int length;
 
   KILN_FORMULA void scatter(Reals weight, Reals* gradient) const {
-    KILN_UNROLL_UP_TO(32, parameter_count)
+    KILN_UNROLL_BY(parameter_count <= 32 ? 32 : 4)
     for (int i = 0; i < length; ++i) gradient[first + i] += weight * Value(row[i]).raw;
   }
 };
@@ -197,7 +197,7 @@ KILN_FORMULA auto dot(const A& a, const B& b) {
   } else if constexpr (OfData<A> && OfParameters<B> && !Plain<decltype(b[0])>) {
     // Two chains of additions hide each other's latency.
     Reals sums[2] = {-Reals{}, -Reals{}};
-    KILN_UNROLL_UP_TO(32, parameter_count)
+    KILN_UNROLL_BY(parameter_count <= 32 ? 32 : 4)
     for (int i = 0; i < b.size(); i += 2) {
       sums[0] += Value(a[i]).raw * value_of(b[i]).raw;
       if (i + 1 < b.size()) sums[1] += Value(a[i + 1]).raw * value_of(b[i + 1]).raw;

@@ -11,16 +11,18 @@ struct Binning {
   Scalar low;
   Scalar high;
   Scalar bins_per_unit;
-  int last;
+  Word last;
 
   KILN_FORMULA explicit Binning(const HistogramAxis& axis)
       : low(axis.low), high(axis.high), bins_per_unit(axis.bins_per_unit), last(axis.bins - 1) {}
 
-  /// -1 outside. As in NumPy, the last bin includes its upper edge.
-  KILN_FORMULA Lanes<int> operator()(Reals value) const {
-    const Reals place = (value >= low) & (value <= high) ? (value - low) * bins_per_unit : -1;
-    const Lanes<int> bin = convert<int>(place);
-    return bin > last ? last : bin;
+  /// As in NumPy, the last bin includes its upper edge.
+  KILN_FORMULA Truths holds(Reals value) const { return (value >= low) & (value <= high); }
+
+  /// Means nothing for a value that it does not hold.
+  KILN_FORMULA Lanes<Word> bin(Reals value) const {
+    const auto bin = same_bits<Lanes<Word>>(convert<int>((value - low) * bins_per_unit));
+    return bin < last ? bin : last;
   }
 };
 
@@ -56,7 +58,7 @@ class Recorder {
  private:
   static constexpr int derived_count = value_count - parameter_count;
   static constexpr int origins = layout().origins();
-  static constexpr bool few_moments = tracked_count <= 10;
+  static constexpr bool few_moments = tracked_count <= 4;
   static constexpr Word recent_draws = 256;
 
   /// The origins, then the recent sums, and then the recent sums of squares.
@@ -66,8 +68,11 @@ class Recorder {
 
   /// Where the variable whose values begin at `first` is recorded.
   KILN_FORMULA Scalar* place(int first, int size, int lane) const {
+    int chain = chain_ + lane;
+    // Keeps the addresses from being lifted out of the loop, where they would fill registers.
+    asm volatile("" : "+r"(chain));
     const long long slots = launch_.slots;
-    const long long draw = (chain_ + lane) * slots + (draw_ - launch_.first_draw);
+    const long long draw = chain * slots + (draw_ - launch_.first_draw);
     return static_cast<Scalar*>(launch_.draws) + first * slots * launch_.recorded_chains +
            draw * size;
   }
@@ -77,7 +82,7 @@ class Recorder {
     Model::each_variable([&](int first, int size) {
       if (first >= tracked_count) return;
       Scalar* target = place(first, size, lane);
-      KILN_UNROLL_UP_TO(32, tracked_count)
+      KILN_UNROLL_UP_TO(12, tracked_count)
       for (int i = 0; i < size; ++i) target[i] = lane_of(values[first + i], lane);
     });
     *place(value_count, 1, lane) = lane_of(walkers.log_density, lane);
@@ -129,14 +134,17 @@ class Recorder {
   /// `second` is -1 for a histogram of one variable.
   KILN_FORMULA void bin(const Histogram& histogram, const Reals* values, int first, int second,
                         const auto& count) const {
-    Lanes<int> bins = Binning(histogram.axes[0])(values[first]);
+    const Binning rows(histogram.axes[0]);
+    Truths inside = rows.holds(values[first]);
+    Lanes<Word> bins = rows.bin(values[first]);
     if (second >= 0) {
-      const Lanes<int> columns = Binning(histogram.axes[1])(values[second]);
-      bins = (bins | columns) < 0 ? -1 : bins * histogram.axes[1].bins + columns;
+      const Binning columns(histogram.axes[1]);
+      inside = inside & columns.holds(values[second]);
+      bins = bins * (columns.last + 1) + columns.bin(values[second]);
     }
     KILN_EACH_LANE(lane) {
-      const int bin = lane_of(bins, lane);
-      if (bin >= 0 && chain_ + lane < launch_.chains) count(histogram, bin);
+      if (lane_of(inside, lane) && chain_ + lane < launch_.chains)
+        count(histogram, lane_of(bins, lane));
     }
   }
 

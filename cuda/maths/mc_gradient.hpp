@@ -57,7 +57,7 @@ struct Dual : Differentiable {
   template <Number T>
   KILN_FORMULA Dual(const T& x) : Differentiable{value_of(x)} {
     // Adding to minus zero changes nothing, so the compiler may leave that out.
-    KILN_EACH(i, parameter_count) tangents[i] = -Reals{};
+    KILN_EACH_PARTIAL(i, parameter_count) tangents[i] = -Reals{};
     add_derivatives(x, 1);
   }
 
@@ -83,7 +83,7 @@ struct Dual : Differentiable {
   KILN_FORMULA void add_derivatives(const T& x, int sign) {
     if constexpr (Active<T>) {
       if constexpr (T::dense) {
-        KILN_EACH(i, parameter_count) tangents[i] += x.tangent(in_all_lanes(sign), i);
+        KILN_EACH_PARTIAL(i, parameter_count) tangents[i] += x.tangent(in_all_lanes(sign), i);
       }
       x.scatter(in_all_lanes(sign), tangents);
     }

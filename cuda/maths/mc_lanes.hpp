@@ -10,18 +10,22 @@
 
 #define KILN_PRAGMA(text) _Pragma(#text)
 
-// A loop that is unrolled if `count` is at most `most`, so that its arrays can stay in registers.
 #ifdef __CUDACC_RTC__
-#define KILN_UNROLL_UP_TO(most, count) KILN_PRAGMA(unroll((count) <= (most) ? (most) : 2))
+#define KILN_UNROLL_BY(turns) KILN_PRAGMA(unroll(turns))
 #define KILN_KEEP_LOOP
 #define KILN_COSTLY KILN_FORMULA
 #else
-#define KILN_UNROLL_UP_TO(most, count)
+#define KILN_UNROLL_BY(turns)
 #define KILN_KEEP_LOOP KILN_PRAGMA(GCC unroll 1)
 // A long function without effects: compiled once, and still hoisted out of loops.
 #define KILN_COSTLY [[gnu::const, gnu::noinline]] static
 #endif
-#define KILN_EACH(i, count) KILN_UNROLL_UP_TO(32, count) for (int i = 0; i < (count); ++i)
+
+// A loop that is unrolled if `count` is at most `most`, so that its arrays can stay in registers.
+#define KILN_UNROLL_UP_TO(most, count) KILN_UNROLL_BY((count) <= (most) ? (most) : 1)
+#define KILN_EACH(i, count) KILN_UNROLL_UP_TO(12, count) for (int i = 0; i < (count); ++i)
+// Derivatives are worth more registers, and more time to compile, than the rest of a chain's state.
+#define KILN_EACH_PARTIAL(i, count) KILN_UNROLL_UP_TO(33, count) for (int i = 0; i < (count); ++i)
 #define KILN_EACH_LANE(lane) for (int lane = 0; lane < lanes; ++lane)
 
 namespace kiln::mc {
@@ -101,6 +105,15 @@ KILN_FORMULA double not_a_number() { return same_bits<double>(0xFFFULL << 51); }
 
 KILN_FORMULA Truths finite_lanes(Reals x) {
   return (x < Scalar(infinity())) & (x > Scalar(-infinity()));
+}
+
+/// Tells the GPU's compiler which memory a pointer is into, which saves an instruction a load.
+template <class T>
+KILN_FORMULA T* in_main_memory(T* pointer) {
+#ifdef __CUDACC_RTC__
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
 }
 
 /// A group's part of an array over chains.

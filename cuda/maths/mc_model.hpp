@@ -35,9 +35,9 @@ struct Scope {
       stride *= array.shape[axis] = kiln_inputs[input].shape[axis];
     }
     if constexpr (sizeof(Datum) == sizeof(float)) {
-      array.source = kiln_inputs[input].rounded;
+      array.source = in_main_memory(kiln_inputs[input].rounded);
     } else {
-      array.source = kiln_inputs[input].exact;
+      array.source = in_main_memory(kiln_inputs[input].exact);
     }
     return array;
   }
@@ -150,7 +150,7 @@ class Density {
       results[0] = kept ? Value(value_of(result)).raw : results[0];
       keep_tangents(result, kept, results + 1);
     };
-    KILN_EACH(i, result_count) results[i] = Reals{};
+    KILN_EACH_PARTIAL(i, result_count) results[i] = Reals{};
 #if KILN_LANES > 1
     Branching& branching = Branching::current();
     Truths waiting = !Truths{};
@@ -170,7 +170,7 @@ class Density {
 
   KILN_FORMULA static void keep_tangents(const Real& result, Truths kept, Reals* tangents) {
     if constexpr (is_dual<Real>) {
-      KILN_EACH(i, parameter_count) tangents[i] = kept ? result.tangents[i] : tangents[i];
+      KILN_EACH_PARTIAL(i, parameter_count) tangents[i] = kept ? result.tangents[i] : tangents[i];
     }
   }
 

@@ -66,7 +66,7 @@ struct Noise {
 class Metric {
  public:
   KILN_FORMULA explicit Metric(const Launch& launch)
-      : factor_(static_cast<const Scalar*>(launch.factor)) {
+      : factor_(in_main_memory(static_cast<const Scalar*>(launch.factor))) {
     if constexpr (fits) KILN_EACH(i, entries) near_[i] = factor_[i];
   }
 
@@ -76,7 +76,7 @@ class Metric {
     KILN_UNROLL_UP_TO(12, dimension)
     for (int i = 0; i < dimension; ++i) {
       Reals sum = at(i, i) * v[i];
-      KILN_UNROLL_UP_TO(12, dimension)
+      KILN_UNROLL_BY(dimension <= 12 ? 12 : 4)
       for (int k = 0; k < (dense_metric ? i : 0); ++k) sum += at(i, k) * v[k];
       target[i] += scale * sum;
     }
@@ -87,7 +87,7 @@ class Metric {
     KILN_UNROLL_UP_TO(12, dimension)
     for (int k = 0; k < dimension; ++k) {
       Reals sum = at(k, k) * v[k];
-      KILN_UNROLL_UP_TO(12, dimension)
+      KILN_UNROLL_BY(dimension <= 12 ? 12 : 4)
       for (int i = k + 1; i < (dense_metric ? dimension : 0); ++i) sum += at(i, k) * v[i];
       target[k] += scale * sum;
     }
@@ -98,7 +98,9 @@ class Metric {
   static constexpr bool fits = dimension <= 3;
 
   KILN_FORMULA Scalar at(int row, int column) const {
-    return (fits ? near_ : factor_)[row * (row + 1) / 2 + column];
+    const int place = row * (row + 1) / 2 + column;
+    if constexpr (fits) return near_[place];
+    return factor_[place];
   }
 
   const Scalar* factor_;

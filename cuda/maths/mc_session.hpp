@@ -99,8 +99,9 @@ KILN_FORMULA Run draw_run(const SessionRules& rules, Word high, Word low) {
                                                     : std::bit_cast<Word>(column.above));
 }
 
-/// Calls `count_hit(tier)` for each hit.
-template <class CountHit>
+/// Calls `count_hit(tier)` for each hit. The random words of `Batch` steps are made together, which
+/// the CPU does as vectors.
+template <int Batch, class CountHit>
 KILN_FORMULA Session play_session(const SessionRules& rules, DoubleWord index,
                                   const CountHit& count_hit) {
   Session session;
@@ -116,11 +117,18 @@ KILN_FORMULA Session play_session(const SessionRules& rules, DoubleWord index,
     }
     return spins <= left;
   };
-  for (Word step = 0;; ++step) {
-    const RandomWords bits = random_words(rules.seed, Purpose::spin, index, step);
-    const Run first = draw_run(rules, bits.word[0], bits.word[1]);
-    const Run second = draw_run(rules, bits.word[2], bits.word[3]);
-    if (!goes_on_after(first) || !goes_on_after(second)) return session;
+  for (Word step = 0;; step += Batch) {
+    Word words[4][Batch];
+    for (int i = 0; i < Batch; ++i) {
+      const RandomWords bits = random_words(rules.seed, Purpose::spin, index, step + i);
+      KILN_UNROLL
+      for (int word = 0; word < 4; ++word) words[word][i] = bits.word[word];
+    }
+    for (int i = 0; i < Batch; ++i) {
+      const Run first = draw_run(rules, words[0][i], words[1][i]);
+      const Run second = draw_run(rules, words[2][i], words[3][i]);
+      if (!goes_on_after(first) || !goes_on_after(second)) return session;
+    }
   }
 }
 

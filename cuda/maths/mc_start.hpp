@@ -24,7 +24,7 @@ KILN_FORMULA void start_chain(const Launch& launch, int chain) {
   for (int attempt = 0; attempt < start_attempts; ++attempt) {
     bool all_given = true;
     const DoubleWord first = (1ULL * launch.start_round * start_attempts + attempt) * dimension;
-    KILN_UNROLL_UP_TO(1, 1)
+    KILN_UNROLL_BY(1)
     for (int i = 0; i < dimension; ++i) {
       position[i] = state.at(Layout::position + i, 0);
       if (!isnan(position[i])) continue;

@@ -15,7 +15,7 @@ struct Neighbours {
   /// Leaves the same bits with every member, so that they all take the same steps.
   template <int Count>
   __device__ __forceinline__ void mean(Scalar (&values)[Count]) const {
-    KILN_EACH(i, Count) {
+    KILN_EACH_PARTIAL(i, Count) {
       values[i] *= Scalar(1.0 / team);
 #pragma unroll
       for (int distance = 1; distance < (team < warp ? team : warp); distance *= 2) {
@@ -25,9 +25,9 @@ struct Neighbours {
     if constexpr (team > warp) {
       __shared__ Scalar of_warps[Count][divide_up(team, warp)];
       __syncthreads();
-      if (member % warp == 0) KILN_EACH(i, Count) of_warps[i][member / warp] = values[i];
+      if (member % warp == 0) KILN_EACH_PARTIAL(i, Count) of_warps[i][member / warp] = values[i];
       __syncthreads();
-      KILN_EACH(i, Count) {
+      KILN_EACH_PARTIAL(i, Count) {
         values[i] = 0;
         for (const Scalar part : of_warps[i]) values[i] += part;
       }

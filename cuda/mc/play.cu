@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(threads)
   int* own = tier_counts + threadIdx.x;
   for (int tier = 0; tier < rules.tiers; ++tier) own[tier * threads] = 0;
   table.store(row, rules,
-              play_session(rules, base + row, [&](Word tier) { ++own[tier * threads]; }));
+              play_session<1>(rules, base + row, [&](Word tier) { ++own[tier * threads]; }));
   for (int tier = 0; tier < rules.tiers; ++tier)
     table.tier_counts[row * rules.tiers + tier] = own[tier * threads];
 }

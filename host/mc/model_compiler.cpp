@@ -14,17 +14,23 @@
 namespace kiln::mc {
 namespace {
 
-std::vector<std::string> gpu_options(bool single) {
+std::vector<std::string> gpu_options(const SampleSettings& settings) {
   // The two diagnostics are for a function that ends without returning its value.
   std::vector<std::string> options{"-std=c++20", "-default-device", "-diag-error=117,940"};
-  if (single) options.insert(options.end(), {"-ftz=true", "-prec-div=false", "-prec-sqrt=false"});
+  if (settings.single)
+    options.insert(options.end(), {"-ftz=true", "-prec-div=false", "-prec-sqrt=false"});
+  // A short step is quick only with many warps in flight, and with shared histograms they must all
+  // fit in one block.
+  if (!settings.hamiltonian() && settings.model.layout.values <= 3 && settings.team == 1) {
+    options.emplace_back(settings.single ? "-maxrregcount=64" : "-maxrregcount=96");
+  }
   return options;
 }
 
 Compilation compile_variant(const SampleSettings& settings, const Backend& backend,
                             const Variant& variant) {
   const std::string source = model_source(settings, variant);
-  const auto options = backend.gpu ? gpu_options(settings.single) : cpu_compiler_command();
+  const auto options = backend.gpu ? gpu_options(settings) : cpu_compiler_command();
   const int capability = backend.gpu ? backend.gpu->capability : 0;
   return cached(fmt::format("{} {}\n{}", capability, join(options, " "), source), [&] {
     const Stopwatch compiling;

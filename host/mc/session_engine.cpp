@@ -11,7 +11,8 @@ KILN_VECTORISED void play_rows(const SessionRules rules, const SessionTable tabl
   for (int row = begin; row < end; ++row) {
     int* counts = table.tier_counts + row * rules.tiers;
     std::fill_n(counts, rules.tiers, 0);
-    table.store(row, rules, play_session(rules, base + row, [&](Word tier) { ++counts[tier]; }));
+    table.store(row, rules,
+                play_session<16>(rules, base + row, [&](Word tier) { ++counts[tier]; }));
   }
 }
 
