@@ -21,9 +21,10 @@ class Hamiltonian : public Walkers {
   /// If its energy had blown up it counts as divergent, and otherwise as invalid.
   KILN_FORMULA void step(auto& density, const StepNoise& noise, int /*slot*/, Word step) {
     const double length = stride_.trajectory_length * Stride::jitter(step);
-    const double needed = ceil(length / stride_.step_size);
+    const double longest_step = stride_.step_size_at(step);
+    const double needed = ceil(length / longest_step);
     const int leapfrogs = static_cast<int>(fmin(fmax(needed, 1), stride_.max_leapfrogs));
-    Reals size = step_scale * Scalar(fmin(length / leapfrogs, stride_.step_size));
+    Reals size = step_scale * Scalar(fmin(length / leapfrogs, longest_step));
 
     Reals point[dimension];
     Reals momentum[dimension];

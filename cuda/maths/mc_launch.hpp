@@ -82,6 +82,13 @@ struct Stride {
   double step_size;
   double trajectory_length;
   int max_leapfrogs;
+  /// Every fourth trajectory takes steps that are so many times shorter. They free the chains that
+  /// are caught where the density is more sharply curved than in its bulk.
+  int refinement = 1;
+
+  KILN_FORMULA double step_size_at(Word step) const {
+    return step % 4 == 3 ? step_size / refinement : step_size;
+  }
 
   /// The share of the trajectory length that a transition takes, from 0.2 to 1.2. It is the same
   /// for all chains, so that they stay in step, and fills its range evenly (by the golden ratio).

@@ -187,8 +187,9 @@ void ChainBlock::hand_in_tuning(Sink& sink) const {
   sink.put("/tuning/step_size", {}, std::vector{tuning.stride.step_size});
   sink.put("/tuning/restarts", {}, std::vector{preparation_.restarts});
   sink.put("/tuning/steps_taken", {}, std::vector{settings_.first_step + total_steps()});
-  if (settings_.hamiltonian())
-    sink.put("/tuning/trajectory_length", {}, std::vector{tuning.stride.trajectory_length});
+  if (!settings_.hamiltonian()) return;
+  sink.put("/tuning/trajectory_length", {}, std::vector{tuning.stride.trajectory_length});
+  sink.put("/tuning/refinement", {}, std::vector{tuning.stride.refinement});
 }
 
 }  // namespace kiln::mc

@@ -107,7 +107,7 @@ class Pilot final : public Task {
 
   void state(Archive& archive) override {
     archive(round_, search_end_, record_density_, record_round_, state_, covariance_, jumps_,
-            result_.tuning, result_.restarts, log_steps_, counted_steps_);
+            result_.tuning, result_.restarts, log_steps_, divergences_, counted_steps_);
     if (!archive.saving() && round_ == rounds_) hand_over();
   }
 
@@ -191,10 +191,13 @@ class Pilot final : public Task {
     stride_.step_size *= std::exp((window < metric_windows ? 1 : 0.4) * excess);
     if (settings_.hamiltonian())
       stride_.step_size = std::min(stride_.step_size, 1.5 * stride_.trajectory_length);
-    if (window < windows - 2) return;
+    if (window < windows - 4) return;
+    divergences_ += share(Layout::divergent);
     log_steps_ += std::log(stride_.step_size);
     ++counted_steps_;
-    if (round_ + 1 == rounds_) stride_.step_size = std::exp(log_steps_ / counted_steps_);
+    if (round_ + 1 < rounds_) return;
+    stride_.step_size = std::exp(log_steps_ / counted_steps_);
+    if (divergences_ > 5e-4 * counted_steps_) stride_.refinement = 4;
   }
 
   /// Moves chains to where others are, if their density is so much lower that a mode there would
@@ -252,7 +255,9 @@ class Pilot final : public Task {
   std::int64_t round_ = 0;
   double record_density_ = 0;
   std::int64_t record_round_ = 0;
+  // Sums over the rounds of the last windows.
   double log_steps_ = 0;
+  double divergences_ = 0;
   int counted_steps_ = 0;
   ChainTable state_;
   Covariance covariance_;

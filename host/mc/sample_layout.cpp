@@ -54,6 +54,7 @@ void lay_out_chains(const SampleSettings& settings, Plan& plan) {
                       {"/tuning/steps_taken", ElementType::int64}});
   if (settings.hamiltonian()) {
     plan.arrays.push_back({"/tuning/trajectory_length", real});
+    plan.arrays.push_back({"/tuning/refinement", ElementType::int32});
     plan.arrays.push_back({"/chains/gradient", real, {"/chains/chain", "/chains/coordinate"}});
   }
   plan.arrays.push_back({"/chains/rounding", ElementType::float32, {"/chains/chain"}});

@@ -112,6 +112,7 @@ void read_earlier_run(const Setting& file, SampleSettings& settings) {
   settings.first_step = result.dataset("/tuning/steps_taken").read<std::int64_t>().at(0);
   settings.tuning.stride.step_size = result.dataset("/tuning/step_size").read<double>().at(0);
   if (settings.hamiltonian()) {
+    settings.tuning.stride.refinement = result.dataset("/tuning/refinement").read<int>().at(0);
     settings.tuning.stride.trajectory_length =
         result.dataset("/tuning/trajectory_length").read<double>().at(0);
   }

@@ -19,7 +19,7 @@ from benchmarks.mc_posteriors import POSTERIORS
 from benchmarks.timing import seconds_for
 
 STEPS = 1000
-UNROLLED = 8
+BATCH = 8  # Steps whose variates are drawn together.
 TRANSITIONS = 300
 
 
@@ -66,12 +66,12 @@ def random_walk(count: int, in_plane: bool) -> tuple[Any, Callable[..., Any], in
         moves = jnp.log(uniforms[0]) < found - now
         x = jnp.where(moves, proposed, x)
         if in_plane:
-            places = ((x[0] + 4) * 32).astype(int), ((x[1] + 2) * 25.6).astype(int)
-            counts = counts.at[places].add(1, mode="drop")
+            row, column = ((x[0] + 4) * 32).astype(int), ((x[1] + 2) * 25.6).astype(int)
+            counts = counts.at[256 * row + column].add(1, mode="drop")
         return x, jnp.where(moves, found, now), counts
 
     start = jnp.zeros((1 + in_plane, count))
-    return (start, density(start), jnp.zeros((256, 256), jnp.int32)), step, 2 + in_plane
+    return (start, density(start), jnp.zeros(256 * 256, jnp.int32)), step, 2 + in_plane
 
 
 def time_workload(name: str, count: int) -> float:
@@ -83,12 +83,14 @@ def time_workload(name: str, count: int) -> float:
     )
 
     def block(state: Any, key: Any) -> Any:
-        for uniforms in jax.random.uniform(key, (UNROLLED, variates, count), minval=1e-7):
-            state = step(state, uniforms)
-        return state, None
+        uniforms = jax.random.uniform(key, (BATCH, variates, count), minval=1e-7)
+        unroll = BATCH if jax.default_backend() == "gpu" else 1
+        return jax.lax.scan(
+            lambda own, drawn: (step(own, drawn), None), state, uniforms, unroll=unroll
+        )
 
     def timed(generator: str) -> float:
-        keys = jax.random.split(jax.random.key(0, impl=generator), STEPS // UNROLLED)
+        keys = jax.random.split(jax.random.key(0, impl=generator), STEPS // BATCH)
         run = jax.jit(lambda state: jax.lax.scan(block, state, keys)).lower(start).compile()
         return min(seconds_for(lambda: jax.block_until_ready(run(start))) for _ in range(2))
 

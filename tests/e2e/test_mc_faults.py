@@ -59,6 +59,16 @@ def test_neals_funnel_is_right_or_flagged(backend, size):
             assert_moments(result, {"v": (0, 3)})
 
 
+def test_hmc_is_not_caught_in_the_tails_of_a_banana(backend):
+    banana = {
+        "model.parameters": [{"name": "x"}, {"name": "y"}],
+        "model.log_density": "return -0.5 * x * x - 2 * square(y - 0.5 * x * x);",
+    }
+    for seed in range(3):
+        result = Sampling(backend, banana | {"seed": seed}).run()
+        assert_moments(result, {"x": (0, 1), "y": (0.5, 0.75**0.5)}, 0.01, 0.01)
+
+
 def test_one_stuck_chain_among_thousands_is_named(normal):
     trap = "return x > 50 ? -1e3 * square(x - 60) : -0.5 * x * x;"
     starts = np.zeros(4096)
