@@ -193,6 +193,8 @@ KILN_FUNCTION(lchoose, auto n, auto k) {
                 rest - native::digamma(k + 1));
 }
 
+using size_t = int;
+
 template <class T>
 struct numeric_limits {
   KILN_FORMULA static double infinity() { return mc::infinity(); }

@@ -231,21 +231,32 @@ std::vector<double> parse_positions(std::string_view text, const std::string& na
   return values;
 }
 
-std::vector<double> parse_headed_table(std::string_view text, const std::string& name,
-                                       const HeadingFilter& wanted, const TableFormat& format) {
-  TableLayout table(text, name, format, {});
-  const auto& headings = table.headings();
-  // The commas of a single column are decimal marks.
-  if (headings.size() == 1) table = TableLayout(text, name, format, {{headings[0]}});
-  const std::size_t width = table.cells(table.rows()[0]).size();
-  if (headings.size() < width || (table.delimiter() == ' ' && headings.size() > width)) {
-    table.refuse_at(table.rows()[0].number, "the line above must give each column a name");
+HeadedTable parse_headed_table(std::string_view text, const std::string& name,
+                               const HeadingFilter& wanted, const TableFormat& format) {
+  // Units, or a first row with a gap, would pass for the header, so the wanted names settle it.
+  const TableLayout guess(text, name, format, {});
+  std::vector<std::string> headings = guess.headings();
+  for (const TextLine& line : split_lines(text, format.skip_rows.value_or(0))) {
+    if (line.number >= guess.header_line()) break;
+    const auto cells = guess.cells(line);
+    if (cells.size() < guess.headings().size() || std::ranges::any_of(guess.headings(), wanted))
+      continue;
+    if (std::ranges::any_of(cells, wanted)) headings.assign(cells.begin(), cells.end());
   }
   Places places;
+  std::vector<Column> columns;
   for (std::size_t place = 0; place < headings.size(); ++place) {
-    if (wanted(headings[place])) places.push_back(place);
+    if (!wanted(headings[place])) continue;
+    places.push_back(place);
+    columns.push_back({headings[place]});
   }
-  return places.empty() ? std::vector<double>() : read_numbers(table, places, format);
+  const TableLayout table(text, name, format, columns);
+  const std::size_t width = table.cells(table.rows()[0]).size();
+  if (headings.size() < width || (table.delimiter() == ' ' && headings.size() > width) ||
+      (headings != guess.headings() && table.headings() == guess.headings())) {
+    table.refuse_at(table.rows()[0].number, "the line above must give each column a name");
+  }
+  return {headings, places.empty() ? std::vector<double>() : read_numbers(table, places, format)};
 }
 
 Series parse_series(std::string_view text, const std::string& name, const std::string& column,

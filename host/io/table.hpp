@@ -32,12 +32,16 @@ std::vector<double> parse_table(std::string_view text, const std::string& name,
 std::vector<double> parse_positions(std::string_view text, const std::string& name,
                                     const TableFormat& format);
 
-/// Is told each heading in turn, and says whether its column is wanted.
-using HeadingFilter = std::function<bool(const std::string&)>;
+using HeadingFilter = std::function<bool(std::string_view)>;
 
-/// The wanted columns, row by row, of a table that must have a heading for each column.
-std::vector<double> parse_headed_table(std::string_view text, const std::string& name,
-                                       const HeadingFilter& wanted, const TableFormat& format);
+struct HeadedTable {
+  std::vector<std::string> headings;
+  std::vector<double> values;  ///< Of the wanted columns, row by row.
+};
+
+/// For a table that must have a heading for each column.
+HeadedTable parse_headed_table(std::string_view text, const std::string& name,
+                               const HeadingFilter& wanted, const TableFormat& format);
 
 /// Samples of one quantity, at even steps.
 struct Series {
@@ -63,6 +67,6 @@ std::vector<double> read_position_table(const Setting& input);
 Series read_series(const Setting& input, const std::string& column);
 std::vector<double> read_seconds(const Setting& input, const std::string& column);
 /// From text only.
-std::vector<double> read_headed_table(const Setting& input, const HeadingFilter& wanted);
+HeadedTable read_headed_table(const Setting& input, const HeadingFilter& wanted);
 
 }  // namespace kiln

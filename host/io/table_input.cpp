@@ -88,7 +88,7 @@ std::vector<double> read_position_table(const Setting& input) {
   return parse_positions(read_text(*path), path->string(), format);
 }
 
-std::vector<double> read_headed_table(const Setting& input, const HeadingFilter& wanted) {
+HeadedTable read_headed_table(const Setting& input, const HeadingFilter& wanted) {
   const auto path = text_file(input);
   if (!path) input.refuse("must be a text table with a header");
   return parse_headed_table(read_text(*path), path->string(), wanted, read_format(input, 0));

@@ -106,9 +106,11 @@ void ChainBlock::store_draws(Sink& sink, const DrawArray& array, const Drawing& 
     std::memmove(&values[i * size], &values[(i / kept * drawing.slots + slot) * size],
                  bytes * size);
   }
-  Box box{{first_, first_kept}, {chains, kept}};
-  box.start.resize(2 + array.shape.size());
-  box.count.insert(box.count.end(), array.shape.begin(), array.shape.end());
+  Shape shape = array.shape;
+  shape.insert(shape.begin(), {chains, kept});
+  Box box = Box::whole(shape);
+  box.start[0] = first_;
+  box.start[1] = first_kept;
   if (array.first > settings_.model.layout.values) {
     sink.put(array.path, box, std::vector<std::int8_t>(values.begin(), values.end()));
   } else {

@@ -59,10 +59,11 @@ Chains::Chains(const SampleSettings& settings, const Backend& backend, int capac
                std::int64_t draw_bytes)
     : settings_(settings),
       layout_(settings.model.layout),
+      on_gpu_(backend.gpu.has_value()),
       engine_(make_chain_engine(settings, backend)),
       memory_(engine_->memory()) {
   const std::int64_t room = round_up(capacity, tile_chains);
-  upload_inputs(backend.gpu && settings.team > 1);
+  upload_inputs(on_gpu_ && settings.team > 1);
   fault_ = Buffer<Fault>(memory_, 1);
   state_ = Buffer<std::byte>(memory_, room * layout_.state_rows() * settings.scalar_bytes());
   totals_ = Buffer<double>(memory_, room * layout_.total_rows());
@@ -236,6 +237,8 @@ std::vector<std::uint64_t> Chains::take_counts() {
 }
 
 void Chains::fetch_draws(void* target, std::int64_t offset, std::int64_t bytes) {
+  // The driver would fault in new pages one at a time.
+  if (on_gpu_) HostMemory().clear(target, bytes);
   memory_.download(target, draws_.data() + offset, bytes);
 }
 

@@ -87,6 +87,7 @@ class Chains {
 
   const SampleSettings& settings_;
   Layout layout_;
+  bool on_gpu_;
   std::unique_ptr<ChainEngine> engine_;
   Memory& memory_;
   std::vector<Buffer<double>> exact_data_;

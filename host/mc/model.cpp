@@ -130,23 +130,23 @@ std::set<std::string> used_names(const Model& model, const std::vector<Setting>&
 }
 
 void read_inputs(const Setting& table, const std::vector<Setting>& declarations, Model& model) {
-  const std::set<std::string> used = used_names(model, declarations);
+  std::set<std::string> used = used_names(model, declarations);
+  for (const Setting& item : declarations) used.erase(item["name"].text());
   for (const char* key : {"constants", "data"}) {
-    const auto wanted = [&](const std::string& name) {
-      if (!is_identifier(name)) return false;
+    const auto note = [&](const std::string& name) {
+      if (!is_identifier(name)) return;
       const bool declared = std::ranges::any_of(
           declarations, [&](const Setting& item) { return item["name"].text() == name; });
       const bool repeated = std::ranges::count(model.data_names, name) > 0;
-      if (name == "N" && repeated) return false;
-      if (declared || (repeated && used.contains(name))) {
+      if (declared || (repeated && (used.contains(name) || model.find_datum(name) != nullptr))) {
         table[key].refuse(
             "{} is also the name of {}", name,
             declared ? "a parameter or derived quantity" : "a constant or another column");
       }
       model.data_names.push_back(name);
-      return used.contains(name);
     };
-    std::ranges::move(read_data(table[key], wanted), std::back_inserter(model.data));
+    std::ranges::move(read_data(table[key], {used, note}), std::back_inserter(model.data));
+    for (const Datum& datum : model.data) used.erase(datum.name);
   }
   for (const CodeText& code : model.code) {
     const auto lengths = names_in_array_lengths(Tokens(code.text));

@@ -120,18 +120,19 @@ std::string name_of_column(std::string_view heading) {
 
 std::vector<Datum> read_columns(const Setting& source, const Wanted& wanted) {
   std::vector<Datum> data;
-  const std::vector<double> values = read_headed_table(source, [&](std::string_view heading) {
-    const std::string name = name_of_column(heading);
-    if (!wanted(name)) return false;
-    data.push_back({name});
-    return true;
+  const auto [headings, values] = read_headed_table(source, [&](std::string_view heading) {
+    return wanted.names.contains(name_of_column(heading));
   });
+  for (const std::string& heading : headings) {
+    if (const std::string name = name_of_column(heading); wanted(name)) data.push_back({name});
+  }
   if (data.empty()) return data;
   const std::int64_t rows = std::ssize(values) / std::ssize(data);
   for (std::size_t i = 0; i < values.size(); ++i) data[i % data.size()].values.push_back(values[i]);
   for (Datum& column : data) column.shape = {rows};
-  if (std::ranges::count(data, "N", &Datum::name) == 0 && wanted("N"))
+  if (std::ranges::count(data, "N", &Datum::name) == 0 && wanted.names.contains("N")) {
     data.push_back({"N", {}, {static_cast<double>(rows)}});
+  }
   return data;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,16 @@ struct Datum {
   bool fixed = false;          ///< A scalar that sizes an array, and so is compiled in.
 };
 
-/// Is told each name that a source has, and says whether to read it.
-using Wanted = std::function<bool(const std::string& name)>;
+/// Which of a source's values to read.
+struct Wanted {
+  std::set<std::string> names;
+  std::function<void(const std::string&)> note;  ///< Is told each name that the source has.
+
+  bool operator()(const std::string& name) const {
+    note(name);
+    return names.contains(name);
+  }
+};
 
 /// From a JSON, HDF5 or text file, or from a table of numbers, lists and array inputs.
 std::vector<Datum> read_data(const Setting& source, const Wanted& wanted);

@@ -41,7 +41,6 @@ constexpr const char* model_form = R"(#line 1 "model.hpp"
 namespace kiln::user {{
 using namespace mc::library;
 namespace std = mc::library;
-using size_t = int;
 
 template <class real, bool kiln_exact, bool kiln_checked>
 struct Code : mc::Scope<kiln_exact, kiln_checked> {{

@@ -29,7 +29,7 @@ bool has_automatic_type(const Tokens& code, int name) {
 }  // namespace
 
 std::optional<CountedLoop> CountedLoop::at(const Tokens& code, int start) {
-  if (code[start] != "for" || code[start + 1] != "(" || code[start + 2] != "int" ||
+  if (code[start] != "for" || code[start + 1] != "(" || !code.is(start + 2, {"int", "size_t"}) ||
       code[start + 4] != "=") {
     return std::nullopt;
   }

@@ -24,7 +24,8 @@ TRANSITIONS = 300
 
 
 def sessions(count: int) -> tuple[Any, Callable[..., Any], int]:
-    """A workload is its first state, its step, and the uniform variates that a step takes."""
+    """A workload is its first state, its step, and the uniform variates that a step takes. A step
+    returns the next state, and the bins of a histogram if there is one."""
     import jax.numpy as jnp
 
     chances, prizes = np.cumsum([0.1, 0.04, 0.009, 0.001]), [2, 5, 20, 200]
@@ -37,14 +38,8 @@ def sessions(count: int) -> tuple[Any, Callable[..., Any], int]:
         peak = jnp.maximum(peak, net)
         misses = jnp.where(below[-1], 0, misses + 1)
         hits = [own + hit for own, hit in zip(hits, below, strict=True)]
-        return (
-            net,
-            peak,
-            jnp.maximum(drawdown, peak - net),
-            misses,
-            jnp.maximum(longest, misses),
-            hits,
-        )
+        drawdown, longest = jnp.maximum(drawdown, peak - net), jnp.maximum(longest, misses)
+        return (net, peak, drawdown, misses, longest, hits), None
 
     amount, counter = jnp.zeros(count), jnp.zeros(count, jnp.int32)
     return (amount, amount, amount, counter, counter, [counter] * 4), step, 1
@@ -60,18 +55,16 @@ def random_walk(count: int, in_plane: bool) -> tuple[Any, Callable[..., Any], in
         return jnp.logaddexp(-0.511 - 2 * (x[0] + 2) ** 2, -0.357 - 0.5 * (x[0] - 2) ** 2)
 
     def step(state: Any, uniforms: Any) -> Any:
-        x, now, counts = state
+        x, now = state
         proposed = x + (1 if in_plane else 2.5) * ndtri(uniforms[1:])
         found = density(proposed)
         moves = jnp.log(uniforms[0]) < found - now
         x = jnp.where(moves, proposed, x)
-        if in_plane:
-            row, column = ((x[0] + 4) * 32).astype(int), ((x[1] + 2) * 25.6).astype(int)
-            counts = counts.at[256 * row + column].add(1, mode="drop")
-        return x, jnp.where(moves, found, now), counts
+        bins = 256 * ((x[0] + 4) * 32).astype(int) + ((x[-1] + 2) * 25.6).astype(int)
+        return (x, jnp.where(moves, found, now)), bins if in_plane else None
 
     start = jnp.zeros((1 + in_plane, count))
-    return (start, density(start), jnp.zeros(256 * 256, jnp.int32)), step, 2 + in_plane
+    return (start, density(start)), step, 2 + in_plane
 
 
 def time_workload(name: str, count: int) -> float:
@@ -82,12 +75,13 @@ def time_workload(name: str, count: int) -> float:
         sessions(count) if name == "sessions" else random_walk(count, name == "walkers")
     )
 
-    def block(state: Any, key: Any) -> Any:
+    start = start, jax.numpy.zeros(256 * 256, int)
+
+    def block(carried: Any, key: Any) -> Any:
+        state, counts = carried
         uniforms = jax.random.uniform(key, (BATCH, variates, count), minval=1e-7)
-        unroll = BATCH if jax.default_backend() == "gpu" else 1
-        return jax.lax.scan(
-            lambda own, drawn: (step(own, drawn), None), state, uniforms, unroll=unroll
-        )
+        state, bins = jax.lax.scan(step, state, uniforms, unroll=jax.default_backend() == "gpu")
+        return (state, counts if bins is None else counts.at[bins.ravel()].add(1)), None
 
     def timed(generator: str) -> float:
         keys = jax.random.split(jax.random.key(0, impl=generator), STEPS // BATCH)

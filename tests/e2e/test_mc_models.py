@@ -69,6 +69,7 @@ def test_bad_data_are_refused_by_name(backend):
     for text, words in [
         ("1,0\n2,1\n", "give each column a name"),
         ("y,group\n1,0\nNA,1\n2,0\n", "d.csv:3"),
+        ("name,y,group\nkim,NA,0\njo,1,1\nal,2,0\n", 'd.csv:2: "NA"'),
     ]:
         Path("d.csv").write_text(text)
         assert words in job.refusal({"model.data": "d.csv"})
