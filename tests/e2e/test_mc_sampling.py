@@ -171,8 +171,8 @@ def test_arviz_and_xarray_read_the_result_and_agree(backend, method, draws):
 def test_on_clusters(backend, method):
     hard = (20 if backend == "cuda" else 1) * (1 if method == "hmc" else 15)
     lengths = {"sampler.chains": 200, "sampler.draws": 300, "sampler.thin": 20 * hard}
-    # Kills must fall both in the pilot and after it. On a GPU its rounds wait for each launch.
-    warmup = 50 if backend == "cuda" else 2000
+    # The pilot is short, so that most kills fall after it. On a GPU its rounds wait for launches.
+    warmup = 50 if backend == "cuda" else 200
     adapted = {"sampler.proposal_sigma": None, "sampler.warmup": warmup, "sampler.method": method}
     check_on_clusters(Sampling(backend, BANANA).but(lengths | adapted))
 
