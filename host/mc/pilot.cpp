@@ -2,12 +2,15 @@
 //
 // While they search for the bulk of the posterior, each chain has a step size of its own, since
 // far-off starts meet very different curvatures, and the metric follows the better half of them.
-// Then they share one step size, and the metric and the trajectory length are refined over windows.
+// Those that this leaves far behind search again with a metric of their own, as they may be on the
+// way to another mode. Then all share one step size, and the metric and the trajectory length are
+// refined over windows.
 
 #include "host/mc/pilot.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "host/core/stopwatch.hpp"
@@ -17,6 +20,7 @@
 namespace kiln::mc {
 namespace {
 
+constexpr int max_searches = 5;
 constexpr int windows = 12;
 constexpr int metric_windows = 8;
 constexpr int restart_windows = 3;
@@ -91,71 +95,108 @@ class Pilot final : public Task {
             settings.hamiltonian()
                 ? 1
                 : std::min(settings.warmup, std::max<std::int64_t>(2, settings.warmup / 1000))),
-        rounds_(settings.warmup / round_steps_),
-        search_end_(rounds_ * 3 / 5 + 1) {}
+        rounds_(settings.warmup / round_steps_) {}
 
   Progress advance(Sink& /*sink*/, double seconds) override {
     const Stopwatch slice;
     chains_.select(true, 0, count_);
-    if (round_ == 0) state_ = chains_.start(settings_.starts);
+    if (round_ == 0) {
+      state_ = chains_.start(settings_.starts);
+      search_.chains.resize(count_);
+      std::iota(search_.chains.begin(), search_.chains.end(), 0);
+    }
     do {
       take_round();
-    } while (++round_ < rounds_ && slice.seconds() < seconds);
-    if (round_ == rounds_) hand_over();
-    return {static_cast<double>(round_) / static_cast<double>(rounds_), slice.seconds()};
+    } while (!finished() && slice.seconds() < seconds);
+    if (finished()) hand_over();
+    return {finished() ? 1.0 : 0.0, slice.seconds()};
   }
 
   void state(Archive& archive) override {
-    archive(round_, search_end_, record_density_, record_round_, state_, covariance_, jumps_,
-            result_.tuning, result_.restarts, log_steps_, divergences_, counted_steps_);
-    if (!archive.saving() && round_ == rounds_) hand_over();
+    archive(round_, searches_, search_, first_found_, refining_rounds_, refined_, state_,
+            covariance_, jumps_, result_.tuning, result_.restarts, log_steps_, divergences_,
+            counted_steps_);
+    if (!archive.saving() && finished()) hand_over();
   }
 
  private:
+  struct Search {
+    std::vector<int> chains;  ///< The others stand still.
+    std::int64_t rounds = 0;
+    std::int64_t record_round = 0;
+    double record_density = -HUGE_VAL;
+
+    void state(Archive& archive) { archive(chains, rounds, record_round, record_density); }
+  };
+
+  bool finished() const {
+    return round_ > 0 && search_.chains.empty() && refined_ == refining_rounds_;
+  }
+
   void take_round() {
-    const bool searching = round_ < search_end_;
+    const bool searching = !search_.chains.empty();
     if (searching) stride_.trajectory_length = search_leapfrogs * stride_.step_size;
     const std::vector<double> before = positions();
     chains_.tune(result_.tuning);
     chains_.put_state(state_);
     chains_.clear_totals();
-    // The steps of a round are fewer than 2^22, and all rounds together fewer than 2^32.
     chains_.advance(round_ * round_steps_, static_cast<int>(round_steps_));
     state_ = chains_.fetch_state();
     const ChainTable totals = chains_.fetch_totals();
     searching ? search(totals) : refine(totals, before);
+    ++round_;
   }
 
   void search(const ChainTable& totals) {
     const double target = settings_.hamiltonian() ? 0.7 : 0.3;
-    for (int chain = 0; chain < count_; ++chain) {
+    std::vector<double> densities;
+    for (const int chain : search_.chains) {
       const double rate = totals(chain, Layout::accepted) / static_cast<double>(round_steps_);
       const double scale = state_(chain, Layout::step_scale) * std::exp(1.2 * (rate - target));
       state_.set(chain, Layout::step_scale, std::clamp(scale, 1e-30, 1e4));
+      densities.push_back(state_(chain, Layout::log_density));
     }
-    const double median = rough_quantile(row(Layout::log_density), 0.5);
-    if (round_ % metric_interval() == 0) {
-      covariance_.add(positions(median - dimension_ - 2), dimension_);
-      covariance_.update(result_.tuning.factor, 0.25 * count_ + 2 * dimension_);
+    const double median = rough_quantile(densities, 0.5);
+    if (search_.rounds++ % metric_interval() == 0 && densities.size() > 1) {
+      covariance_.add(positions([&](int chain) {
+                        return state_(chain, Layout::step_scale) > 0 &&
+                               state_(chain, Layout::log_density) >= median - dimension_ - 2;
+                      }),
+                      dimension_);
+      covariance_.update(result_.tuning.factor,
+                         0.25 * static_cast<double>(densities.size()) + 2 * dimension_);
     }
-    // The search ends once the median density has stopped rising.
-    if (round_ == 0 || median > record_density_ + 0.5 * std::sqrt(dimension_)) {
-      record_density_ = median;
-      record_round_ = round_;
+    // A search ends once its median density has stopped rising.
+    if (median > search_.record_density + 0.5 * std::sqrt(dimension_)) {
+      search_.record_density = median;
+      search_.record_round = search_.rounds;
     }
-    if (round_ - record_round_ >= std::max<std::int64_t>(rounds_ / 8, 10)) search_end_ = round_ + 1;
-    if (round_ + 1 < std::min(search_end_, rounds_)) return;
-    restart_stragglers();
-    stride_.step_size *= rough_quantile(row(Layout::step_scale), 0.4);
-    stride_.trajectory_length = 2;
-    for (int chain = 0; chain < count_; ++chain) state_.set(chain, Layout::step_scale, 1);
+    const bool level =
+        search_.rounds - search_.record_round >= std::max<std::int64_t>(rounds_ / 8, 10);
+    if (level || search_.rounds > rounds_ * 3 / 5) end_search();
+  }
+
+  void end_search() {
+    if (++searches_ == 1) {
+      stride_.step_size *= rough_quantile(row(Layout::step_scale), 0.4);
+      stride_.trajectory_length = 2;
+      first_found_ = result_.tuning;
+      refining_rounds_ = rounds_ - search_.rounds;
+    }
+    std::vector<int> behind = stragglers();
+    if (behind.size() >= search_.chains.size() || searches_ == max_searches) behind.clear();
+    search_ = {behind};
+    result_.tuning = behind.empty() ? first_found_ : settings_.tuning;
+    for (int chain = 0; chain < count_; ++chain) {
+      const bool moves = behind.empty() || std::ranges::binary_search(behind, chain);
+      state_.set(chain, Layout::step_scale, moves ? 1 : 0);
+    }
+    if (behind.empty()) restart_stragglers();
   }
 
   void refine(const ChainTable& totals, const std::vector<double>& before) {
-    const auto window_of = [&](std::int64_t round) {
-      return (round - search_end_) * windows / (rounds_ - search_end_);
-    };
-    const std::int64_t window = window_of(round_);
+    const auto window_of = [&](std::int64_t round) { return round * windows / refining_rounds_; };
+    const std::int64_t window = window_of(refined_++);
     const std::vector<double> after = positions();
     adapt_step_size(totals, window);
     if (settings_.hamiltonian() && window < windows - 1) {
@@ -166,10 +207,9 @@ class Pilot final : public Task {
     }
     if (window < metric_windows && round_ % metric_interval() == 0)
       covariance_.add(after, dimension_);
-    if (window_of(round_ + 1) == window) return;
+    if (window_of(refined_) == window) return;
     // Later windows add to what the earlier ones found.
-    const std::int64_t window_points =
-        count_ * (rounds_ - search_end_) / (windows * metric_interval());
+    const std::int64_t window_points = count_ * refining_rounds_ / (windows * metric_interval());
     const std::int64_t old_points =
         window_points * std::max<std::int64_t>(0, window - restart_windows) / 2;
     covariance_.update(result_.tuning.factor, static_cast<double>(4 * dimension_ + old_points));
@@ -195,26 +235,34 @@ class Pilot final : public Task {
     divergences_ += share(Layout::divergent);
     log_steps_ += std::log(stride_.step_size);
     ++counted_steps_;
-    if (round_ + 1 < rounds_) return;
+    if (refined_ < refining_rounds_) return;
     stride_.step_size = std::exp(log_steps_ / counted_steps_);
     if (divergences_ > 5e-4 * counted_steps_) stride_.refinement = 4;
   }
 
-  /// Moves chains to where others are, if their density is so much lower that a mode there would
-  /// have to be e^5 times wider in every direction to matter.
+  /// The chains whose density is so much lower than the others' that a mode there would have to be
+  /// e^5 times wider in every direction to matter.
+  std::vector<int> stragglers() const {
+    const double least = rough_quantile(row(Layout::log_density), 0.75) - 25 - 5.0 * dimension_;
+    std::vector<int> chains;
+    for (int chain = 0; chain < count_; ++chain) {
+      if (state_(chain, Layout::log_density) < least) chains.push_back(chain);
+    }
+    return chains;
+  }
+
+  /// Moves them to where others are.
   void restart_stragglers() {
-    const std::vector<double> densities = row(Layout::log_density);
-    const double good = rough_quantile(densities, 0.75);
-    const double least = good - 25 - 5.0 * dimension_;
-    for (int chain = 0, donor = 0; chain < count_; ++chain) {
-      if (densities[chain] >= least) continue;
+    const std::vector<int> behind = stragglers();
+    int donor = 0;
+    for (const int chain : behind) {
       do {
         donor = (donor + 1) % count_;
-      } while (densities[donor] < least);
+      } while (std::ranges::binary_search(behind, donor));
       for (int i = 0; i < settings_.model.layout.state_rows(); ++i)
         state_.set(chain, i, state_(donor, i));
-      ++result_.restarts;
     }
+    result_.restarts += std::ssize(behind);
   }
 
   void hand_over() {
@@ -232,11 +280,11 @@ class Pilot final : public Task {
   }
 
   /// [chain][dimension]
-  std::vector<double> positions(double least_density = -HUGE_VAL) const {
+  std::vector<double> positions(const std::function<bool(int)>& wanted = nullptr) const {
     std::vector<double> values;
     values.reserve(count_ * dimension_);
     for (int chain = 0; chain < count_; ++chain) {
-      if (state_(chain, Layout::log_density) < least_density) continue;
+      if (wanted && !wanted(chain)) continue;
       for (int i = 0; i < dimension_; ++i) values.push_back(state_(chain, Layout::position + i));
     }
     return values;
@@ -249,12 +297,14 @@ class Pilot final : public Task {
   int dimension_;
   int count_;
   std::int64_t round_steps_;
-  std::int64_t rounds_;
+  std::int64_t rounds_;  ///< Not counting those of later searches.
 
-  std::int64_t search_end_;
   std::int64_t round_ = 0;
-  double record_density_ = 0;
-  std::int64_t record_round_ = 0;
+  int searches_ = 0;
+  Search search_;
+  Tuning first_found_;
+  std::int64_t refining_rounds_ = 0;
+  std::int64_t refined_ = 0;
   // Sums over the rounds of the last windows.
   double log_steps_ = 0;
   double divergences_ = 0;

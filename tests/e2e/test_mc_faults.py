@@ -46,6 +46,19 @@ def test_a_second_mode_is_seen(normal, method):
             assert_moments(result, {"x": (0.6 * centre, variance**0.5)})
 
 
+@both_methods
+def test_a_mode_that_is_slow_to_reach_is_not_dropped(backend, method):
+    unlike = {
+        "model.parameters": [{"name": "x", "size": 3}],
+        "model.data": {"a": [-100, 0, 0], "s": [1, 0.01, 1], "b": [100, 0, 0], "t": [1, 100, 0.01]},
+        "model.log_density": "return log_mix(0.5, normal_lpdf(x, a, s), normal_lpdf(x, b, t));",
+        "sampler": {"method": method, "chains": 256, "warmup": 1000, "draws": 200},
+    }
+    for seed in range(3):
+        result = Sampling(backend, unlike | {"seed": seed}).run(status=3)
+        assert 0.2 < (result["posterior/x"][..., 0] > 0).mean() < 0.8
+
+
 @pytest.mark.parametrize("size", [1, 9])
 def test_neals_funnel_is_right_or_flagged(backend, size):
     funnel = {
