@@ -29,7 +29,7 @@ struct Windows {
   __host__ __device__ int first(int window) const {
     return (flush && covered.begin == 0 ? 0 : covered.begin - margin) + window * stride();
   }
-  __host__ __device__ NodeRange output(int window) const {
+  [[maybe_unused]] __device__ NodeRange output(int window) const {
     const NodeRange whole{first(window), first(window) + size};
     return covered.within(
         {window == 0 ? 0 : whole.begin + margin, whole.end >= nodes ? nodes : whole.end - margin});
