@@ -104,8 +104,10 @@ class Hdf5Array final : public ArrayFormat {
     const std::int64_t count = element_count(box.count);
     reading([&] {
       dataset_.read(box, hdf5::library_type(type), values);
-      if (type == ElementType::float32) unpack(std::span(static_cast<float*>(values), count));
-      if (type == ElementType::float64) unpack(std::span(static_cast<double*>(values), count));
+      if (type == ElementType::float32)
+        unpack(dataset_, std::span(static_cast<float*>(values), count));
+      if (type == ElementType::float64)
+        unpack(dataset_, std::span(static_cast<double*>(values), count));
     });
   }
 
@@ -116,22 +118,6 @@ class Hdf5Array final : public ArrayFormat {
       return read();
     } catch (const std::runtime_error& error) {
       refuse("cannot read {}: {}", path_.string(), error.what());
-    }
-  }
-
-  /// Applies netCDF's conventions for missing and packed values.
-  template <class T>
-  void unpack(std::span<T> values) const {
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-    const auto attribute = [&](const char* name, double otherwise) {
-      return dataset_.has(name) ? dataset_.number(name) : otherwise;
-    };
-    const auto missing = static_cast<T>(attribute("_FillValue", nan));
-    const double scale = attribute("scale_factor", 1);
-    const double offset = attribute("add_offset", 0);
-    if (std::isnan(missing) && scale == 1 && offset == 0) return;
-    for (T& value : values) {
-      value = static_cast<T>(value == missing ? nan : value * scale + offset);
     }
   }
 

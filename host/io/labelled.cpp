@@ -3,6 +3,8 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace kiln {
@@ -120,6 +122,22 @@ hdf5::Dataset create_array(const hdf5::File& file, const LabelledArray& array) {
   if (!array.units.empty()) dataset.set("units", array.units);
   return dataset;
 }
+
+template <class T>
+void unpack(const hdf5::Dataset& dataset, std::span<T> values) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  const auto attribute = [&](const char* name, double otherwise) {
+    return dataset.has(name) ? dataset.number(name) : otherwise;
+  };
+  const auto missing = static_cast<T>(attribute("_FillValue", nan));
+  const double scale = attribute("scale_factor", 1);
+  const double offset = attribute("add_offset", 0);
+  if (std::isnan(missing) && scale == 1 && offset == 0) return;
+  for (T& value : values) value = static_cast<T>(value == missing ? nan : value * scale + offset);
+}
+
+template void unpack(const hdf5::Dataset&, std::span<float>);
+template void unpack(const hdf5::Dataset&, std::span<double>);
 
 void remove_array(const hdf5::File& file, const std::string& path) {
   {

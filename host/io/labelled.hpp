@@ -53,6 +53,11 @@ void write_array(const hdf5::File& file, const std::string& path,
   attach_axes(file, dataset, axes);
 }
 
+/// Applies netCDF's conventions for missing and packed values to some that were read from the
+/// dataset, as float or double.
+template <class T>
+void unpack(const hdf5::Dataset& dataset, std::span<T> values);
+
 /// Unlinks an array, which frees its space for what is written next.
 void remove_array(const hdf5::File& file, const std::string& path);
 

@@ -43,6 +43,20 @@ double scale_in(const TraceHeader& header, int name) {
   return scalar < 0 ? -1.0 / scalar : std::max(scalar, 1);
 }
 
+Recording::Kind kind_of(const TraceHeader& header) {
+  switch (field(header, SEGY_TR_TRACE_ID)) {
+    case 0:   // Unknown.
+    case 1:   // Seismic data.
+    case 11:  // A pressure sensor.
+      return Recording::Kind::pressure;
+    case 2:
+    case 3:  // A dummy.
+      return Recording::Kind::dead;
+    default:
+      return Recording::Kind::other;
+  }
+}
+
 /// The power of ten, up to the standard's 10,000, by which lengths this large can be multiplied.
 int finest_divisor(double largest) {
   int divisor = 10000;
@@ -130,10 +144,11 @@ Recording Reader::recording(std::int64_t trace) const {
   }
   const double across = metres_per_unit_ * scale_in(header, SEGY_TR_SOURCE_GROUP_SCALAR);
   const double down = metres_per_unit_ * scale_in(header, SEGY_TR_ELEV_SCALAR);
-  const int kind = field(header, SEGY_TR_TRACE_ID);
+  const bool floats = format_ == SEGY_IBM_FLOAT_4_BYTE || format_ == SEGY_IEEE_FLOAT_4_BYTE;
   return {
       field(header, SEGY_TR_FIELD_RECORD),
-      kind == 2 || kind == 3,  // Dead, or a dummy.
+      kind_of(header),
+      floats ? 1 : std::ldexp(1.0F, -short_field(header, SEGY_TR_WEIGHTING_FAC)),
       short_field(header, SEGY_TR_DELAY_REC_TIME),
       {across * field(header, SEGY_TR_SOURCE_X), across * field(header, SEGY_TR_SOURCE_Y),
        down * field(header, SEGY_TR_SOURCE_DEPTH) - down * field(header, SEGY_TR_SOURCE_SURF_ELEV)},

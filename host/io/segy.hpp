@@ -33,8 +33,11 @@ struct Column {
 
 /// What the header of a trace in a shot gather says. Positions are x, y and depth, in metres.
 struct Recording {
+  enum class Kind : std::uint8_t { pressure, dead, other };
+
   int field_record;
-  bool dead;
+  Kind kind;
+  float scale;  ///< Of integer samples.
   int delay_milliseconds;
   std::array<double, 3> source;
   std::array<double, 3> group;

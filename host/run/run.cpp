@@ -91,11 +91,11 @@ class Run {
     record_.device = backend_.device();
     plan_ = job_->plan(backend_);
     if (!options_.check && ranks_.count % plan_.ranks_per_item != 0) {
-      refuse(
-          "each {} takes {} ranks, so start a multiple of that with mpirun or srun, and no "
-          "--shard; there {}",
-          plan_.item_name, plan_.ranks_per_item,
-          ranks_.count == 1 ? "is 1" : fmt::format("are {}", ranks_.count));
+      refuse("each {} takes {} ranks, so {}", plan_.item_name, plan_.ranks_per_item,
+             options_.shard.whole()
+                 ? fmt::format("start a multiple of that with mpirun or srun, and not {}",
+                               ranks_.count)
+                 : "--shard cannot be used: MPI shares them out");
     }
     // Ranks write their own item files, and those that are done have published them.
     if (ranks_.count == 1 && destination_->rank_shards().empty()) {

@@ -101,10 +101,12 @@ void ImageRecipe::develop(const hdf5::File& result) const {
   for (std::int64_t z = 0; z < shape[0]; ++z) {
     const Box box = plane_box(shape, z);
     Plane plane = filter ? filtered(z) : correlation.read<double>(box);
-    if (compensate && floor > 0) {
-      std::ranges::transform(plane, illumination.read<double>(box), plane.begin(),
-                             [&](double value, double light) { return value / (light + floor); });
-    }
+    // No wave reaches a free surface, so the filter must not put anything there either.
+    std::ranges::transform(plane, illumination.read<double>(box), plane.begin(),
+                           [&](double value, double light) {
+                             if (light == 0) return 0.0;
+                             return compensate ? value / (light + floor) : value;
+                           });
     image.write(box, plane.data());
   }
   // Shards round their sums differently, and so the image too.

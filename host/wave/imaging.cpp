@@ -12,6 +12,8 @@ namespace {
 /// They broadcast to [shot, receiver, time] as in NumPy.
 Weights read_weights(const Setting& input, const Observed& observed, std::int64_t samples) {
   if (!input.given()) return {};
+  if (!input.is_table() && !input.is_text())
+    input.refuse("must name a file with an array of weights");
   if (input.is_table()) input.keys(ArrayInput::keys({}));
   const ArrayInput array(input);
   const Shape& shape = array.shape();
@@ -78,7 +80,7 @@ void check_geometry(const Setting& config, const Survey& survey, const Observed&
   for (std::int64_t shot = 0; shot < survey.shots; ++shot) {
     const auto require_same = [&](const Setting& key, const char* noun,
                                   const std::vector<Position>& ours,
-                                  const std::vector<Position>& all_theirs) {
+                                  const std::vector<Position>& all_theirs, bool may_be_dead) {
       for (std::size_t i = 0; i < ours.size(); ++i) {
         const Position& theirs = all_theirs[shot * ours.size() + i];
         const auto close = [&](int axis) {
@@ -86,6 +88,7 @@ void check_geometry(const Setting& config, const Survey& survey, const Observed&
                  observed.rounding[axis] + 1e-3 * grid.spacing[axis];
         };
         if (close(0) && close(1) && close(2)) continue;
+        if (may_be_dead && observed.is_dead(shot, static_cast<std::int64_t>(i))) continue;
         key.refuse(
             "{} {} of shot {} is at {}, but {} has it at {}. positions = \"observed\" takes the "
             "file's",
@@ -94,8 +97,8 @@ void check_geometry(const Setting& config, const Survey& survey, const Observed&
     };
     require_same(sources, "source",
                  observed.sources > 1 ? survey.source_positions : std::vector{survey.centre(shot)},
-                 observed.source_positions);
-    require_same(receivers, "receiver", survey.receivers(shot), observed.receiver_positions);
+                 observed.source_positions, false);
+    require_same(receivers, "receiver", survey.receivers(shot), observed.receiver_positions, true);
   }
 }
 

@@ -93,8 +93,8 @@ double ImagingShot::run_forward(Sink& sink, double seconds) {
 void ImagingShot::turn_around(Sink& sink) {
   const std::int64_t receivers = settings_.survey.receivers_per_shot();
   LargeVector<float> traces = gather_.traces({0, receivers});
-  const double misfit = std::move(residual_).make_adjoint_sources(
-      gather_, traces, adjoint_.unwarper, schedule_.steps, adjoint_sources_);
+  const Fit fit = std::move(residual_).make_adjoint_sources(gather_, traces, adjoint_.unwarper,
+                                                            schedule_.steps, adjoint_sources_);
   backward_ = true;
 
   sink.later(0, [&settings = settings_, shot = index_](Part& part) {
@@ -103,9 +103,10 @@ void ImagingShot::turn_around(Sink& sink) {
   if (settings_.write_traces)
     sink.put("/traces", {{index_, 0, 0}, {1, receivers, settings_.timing.samples}},
              std::move(traces));
+  sink.add("/used_samples", std::span(&fit.samples, 1));
   if (settings_.purpose != Purpose::gradient) return;
-  sink.add("/misfit", std::span(&misfit, 1));
-  sink.put("/shot_misfit", {{index_}, {1}}, std::vector{misfit});
+  sink.add("/misfit", std::span(&fit.misfit, 1));
+  sink.put("/shot_misfit", {{index_}, {1}}, std::vector{fit.misfit});
 }
 
 double ImagingShot::replay_to(std::int64_t step, double seconds) {

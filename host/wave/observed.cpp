@@ -6,7 +6,8 @@
 #include "host/core/error.hpp"
 #include "host/core/machine.hpp"
 #include "host/core/text.hpp"
-#include "host/io/hdf5.hpp"
+#include "host/io/array_format.hpp"
+#include "host/io/labelled.hpp"
 #include "host/io/segy.hpp"
 
 namespace kiln::wave {
@@ -35,6 +36,7 @@ class ObservedResult final : public Observed {
     try {
       traces_.read({{shot, range.first, 0}, {1, range.count, count}},
                    hdf5::library_type(ElementType::float32), values);
+      unpack(traces_, std::span(values, range.count * count));
     } catch (const std::runtime_error& error) {
       refuse("cannot read shot {} of {}: {}", shot, path.string(), error.what());
     }
@@ -49,15 +51,27 @@ class ObservedResult final : public Observed {
     return found;
   }
 
+  /// All of a dataset, which must not claim other units than these.
+  std::vector<double> read_in(const std::string& name,
+                              const std::vector<std::string>& units) const {
+    const hdf5::Dataset stored = file_.dataset(name);
+    if (stored.has("units") && std::ranges::count(units, lower_case(stored.text("units"))) == 0)
+      fail("{} is in {}, but must be in {}", name, stored.text("units"), units.back());
+    require_memory("host", unchecked_count(stored.shape()) * sizeof(double), available_memory());
+    std::vector<double> values = stored.read<double>();
+    unpack(stored, std::span(values));
+    return values;
+  }
+
   std::vector<Position> read_positions(const std::string& name, std::int64_t per_shot) {
     const hdf5::Dataset stored = dataset(name, 3);
     const Shape expected{shots, per_shot, 3};
     if (stored.shape() != expected)
       fail("{} has the shape {}, and not {}", name, format_shape(stored.shape()),
            format_shape(expected));
-    require_memory("host", unchecked_count(expected) * sizeof(double), available_memory());
+    const auto values = read_in(name, {"m", "meter", "meters", "metre", "metres"});
     std::vector<Position> positions(shots * per_shot);
-    stored.read(Box::whole(expected), hdf5::library_type(ElementType::float64), positions.data());
+    for (std::size_t i = 0; i < values.size(); ++i) positions[i / 3][i % 3] = values[i];
     return positions;
   }
 
@@ -65,7 +79,7 @@ class ObservedResult final : public Observed {
     const hdf5::Dataset stored = dataset("/time", 1);
     if (stored.shape()[0] != samples)
       fail("/time has {} values, and /traces {} samples", stored.shape()[0], samples);
-    const auto times = stored.read<double>();
+    const auto times = read_in("/time", {"s", "sec", "second", "seconds"});
     sample_interval = times[1];
     for (std::int64_t i = 0; i < samples; ++i) {
       const double expected = sample_interval * static_cast<double>(i);
@@ -81,10 +95,18 @@ class ObservedResult final : public Observed {
 
 }  // namespace
 
+bool Observed::is_dead(std::int64_t shot, std::int64_t receiver) const {
+  std::vector<float> trace(samples);
+  read(shot, {receiver, 1}, samples, trace.data());
+  return std::ranges::all_of(trace, [](float value) { return std::isnan(value); });
+}
+
 std::unique_ptr<Observed> open_observed(const Setting& file) {
   const Path path = file.input_file();
   try {
     if (segy::has_segy_extension(path)) return open_observed_segy(path);
+    if (!is_hdf5(path))
+      fail("must be a whole kiln-wave result in HDF5, or SEG-Y named .sgy or .segy");
     return std::make_unique<ObservedResult>(path);
   } catch (const std::runtime_error& error) {
     file.refuse("{}", error.what());

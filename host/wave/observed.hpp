@@ -22,6 +22,8 @@ class Observed {
   /// may ask.
   virtual void read(std::int64_t shot, ReceiverRange range, std::int64_t count,
                     float* values) const = 0;
+  /// Whether all of a trace is NaN. Its position then does not matter.
+  bool is_dead(std::int64_t shot, std::int64_t receiver) const;
 
   Path path;
   std::int64_t shots = 0;

@@ -11,6 +11,52 @@
 namespace kiln::wave {
 namespace {
 
+using Kind = segy::Recording::Kind;
+
+struct Trace {
+  std::int64_t place;  ///< In the file.
+  segy::Recording header;
+};
+
+/// Leaves out time breaks, geophones and the like.
+std::vector<Trace> read_headers(const segy::Reader& reader) {
+  std::vector<Trace> traces;
+  for (std::int64_t place = 0; place < reader.traces(); ++place) {
+    const segy::Recording header = reader.recording(place);
+    if (header.kind == Kind::other) continue;
+    if (header.delay_milliseconds != 0) {
+      fail("trace {} starts at {} ms (bytes 109-110), but traces must start when the source fires",
+           place + 1, header.delay_milliseconds);
+    }
+    traces.push_back({place, header});
+  }
+  if (traces.empty()) fail("no trace holds pressure: bytes 29-30 must be 0, 1 or 11");
+  if (std::ranges::all_of(traces,
+                          [](const Trace& trace) { return trace.header.group == Position{}; }))
+    fail("its trace headers give no receiver positions (bytes 41-44 and 81-88)");
+  return traces;
+}
+
+std::vector<std::vector<Trace>> group_by_shot(std::vector<Trace> traces) {
+  std::map<int, Position> live_sources;
+  for (const auto& [place, header] : traces) {
+    if (header.kind == Kind::pressure) live_sources.try_emplace(header.field_record, header.source);
+  }
+  std::map<std::pair<int, Position>, std::size_t> shot_of;
+  std::vector<std::vector<Trace>> shots;
+  for (Trace& trace : traces) {
+    segy::Recording& header = trace.header;
+    // A dead trace's positions are often left blank.
+    if (header.kind == Kind::dead && header.source == Position{} &&
+        live_sources.contains(header.field_record))
+      header.source = live_sources[header.field_record];
+    const auto [entry, is_new] =
+        shot_of.try_emplace({header.field_record, header.source}, shots.size());
+    (is_new ? shots.emplace_back() : shots[entry->second]).push_back(trace);
+  }
+  return shots;
+}
+
 class ObservedSegy final : public Observed {
  public:
   explicit ObservedSegy(const Path& name) {
@@ -21,54 +67,39 @@ class ObservedSegy final : public Observed {
     if (sample_interval == 0 || samples < 2)
       fail("its headers give no sample interval, or just one sample");
 
-    std::map<std::pair<int, Position>, std::size_t> shot_of;
-    std::vector<std::vector<Position>> groups;
-    for (std::int64_t trace = 0; trace < reader.traces(); ++trace) {
-      const segy::Recording recording = reader.recording(trace);
-      if (recording.delay_milliseconds != 0) {
-        fail(
-            "trace {} starts at {} ms (bytes 109-110), but traces must start when the source fires",
-            trace + 1, recording.delay_milliseconds);
+    shots_ = group_by_shot(read_headers(reader));
+    shots = std::ssize(shots_);
+    for (const auto& traces : shots_) receivers = std::max(receivers, std::ssize(traces));
+    for (const auto& traces : shots_) {
+      source_positions.push_back(traces[0].header.source);
+      for (const auto& [place, header] : traces) {
+        receiver_positions.push_back(header.group);
+        for (int axis = 0; axis < 3 && header.kind == Kind::pressure; ++axis)
+          rounding[axis] = std::max(rounding[axis], header.rounding[axis]);
       }
-      const auto [entry, is_new] =
-          shot_of.try_emplace({recording.field_record, recording.source}, groups.size());
-      if (is_new) {
-        source_positions.push_back(recording.source);
-        groups.emplace_back();
-        traces_.emplace_back();
-      }
-      groups[entry->second].push_back(recording.group);
-      traces_[entry->second].push_back(recording.dead ? missing : trace);
-      for (int axis = 0; axis < 3; ++axis)
-        rounding[axis] = std::max(rounding[axis], recording.rounding[axis]);
-      receivers = std::max(receivers, std::ssize(groups[entry->second]));
-    }
-    shots = std::ssize(groups);
-    for (std::vector<Position>& group : groups) {
-      receiver_positions.insert(receiver_positions.end(), group.begin(), group.end());
-      receiver_positions.insert(receiver_positions.end(), receivers - group.size(), group.back());
+      receiver_positions.insert(receiver_positions.end(), receivers - traces.size(),
+                                traces.back().header.group);
     }
   }
 
   void read(std::int64_t shot, ReceiverRange range, std::int64_t count,
             float* values) const override {
     const segy::Reader reader(path);
-    const std::vector<std::int64_t>& traces = traces_[shot];
+    const std::vector<Trace>& traces = shots_[shot];
     std::vector<float> whole(samples);
-    for (std::int64_t i = range.first; i < range.first + range.count; ++i) {
-      if (i < std::ssize(traces) && traces[i] != missing) {
-        reader.read(traces[i], whole);
-      } else {
-        std::ranges::fill(whole, std::numeric_limits<float>::quiet_NaN());
+    for (std::int64_t i = range.first; i < range.first + range.count; ++i, values += count) {
+      if (i >= std::ssize(traces) || traces[i].header.kind == Kind::dead) {
+        std::fill_n(values, count, std::numeric_limits<float>::quiet_NaN());
+        continue;
       }
-      values = std::copy_n(whole.begin(), count, values);
+      reader.read(traces[i].place, whole);
+      std::transform(whole.begin(), whole.begin() + count, values,
+                     [&](float value) { return value * traces[i].header.scale; });
     }
   }
 
  private:
-  static constexpr std::int64_t missing = -1;
-
-  std::vector<std::vector<std::int64_t>> traces_;  ///< Their places in the file, by shot.
+  std::vector<std::vector<Trace>> shots_;
 };
 
 }  // namespace

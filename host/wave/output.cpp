@@ -35,14 +35,15 @@ void lay_out_snapshots(const Settings& settings, Plan& plan) {
 
 void lay_out_sums(const Settings& settings, Plan& plan) {
   const auto axes = add_space_axes(settings.medium.grid, "/", 1, plan);
+  plan.totals = {{"/used_samples", ElementType::uint64}};
   if (settings.purpose == Purpose::migrate) {
-    plan.totals = {{"/correlation", ElementType::float64, axes, "Pa2"},
-                   {"/illumination", ElementType::float64, axes, "Pa2 s"}};
+    plan.totals.push_back({"/correlation", ElementType::float64, axes, "Pa2"});
+    plan.totals.push_back({"/illumination", ElementType::float64, axes, "Pa2 s"});
     return;
   }
   plan.arrays.push_back({"/shot_misfit", ElementType::float64, {"/shot"}, "Pa2"});
-  plan.totals = {{"/misfit", ElementType::float64, {}, "Pa2"},
-                 {"/gradient", ElementType::float64, axes, "Pa2 s m-1"}};
+  plan.totals.push_back({"/misfit", ElementType::float64, {}, "Pa2"});
+  plan.totals.push_back({"/gradient", ElementType::float64, axes, "Pa2 s m-1"});
 }
 
 void put_positions(Part& part, const std::string& array, std::int64_t shot,

@@ -23,31 +23,32 @@ Residual::Residual(const Settings& settings, std::int64_t shot)
          settings.observed->path.string(), place % samples, place / samples, shot);
 }
 
-double Residual::make_adjoint_sources(const Gather& gather, std::span<const float> modelled,
-                                      const TraceUnwarper& unwarper, const StepRange& steps,
-                                      Sources& sources) && {
+Fit Residual::make_adjoint_sources(const Gather& gather, std::span<const float> modelled,
+                                   const TraceUnwarper& unwarper, const StepRange& steps,
+                                   Sources& sources) && {
   constexpr std::int64_t receivers_together = 16;
   const Imaging& imaging = settings_.imaging;
   const std::int64_t receivers = settings_.survey.receivers_per_shot();
   const std::int64_t samples = settings_.timing.samples;
   const bool migrating = settings_.purpose == Purpose::migrate;
 
-  // ∂J/∂(modelled sample). Migration sends back the observed data, so its sign is the other.
-  const auto derivative = [&](std::int64_t receiver, std::int64_t time, double& misfit) {
+  // ∂J/∂(modelled sample). Migration sends back the weighted observed data instead.
+  const auto derivative = [&](std::int64_t receiver, std::int64_t time, Fit& fit) {
     const std::int64_t i = receiver * samples + time;
     const double difference = (imaging.subtract_modelled ? double{modelled[i]} : 0) - traces_[i];
     if (std::isnan(difference) || gather.point_of(receiver) < 0) return 0.0;
     const double weight = imaging.weights.at(shot_, receiver, time);
-    misfit += weight * weight * difference * difference / 2;
-    return weight * weight * (migrating ? -difference : difference);
+    fit.misfit += weight * weight * difference * difference / 2;
+    fit.samples += weight != 0 ? 1 : 0;
+    return (migrating ? -weight : weight * weight) * difference;
   };
-  std::vector<double> misfits(receivers);
+  std::vector<Fit> fits(receivers);
   std::vector<double> peaks(receivers);
   parallel_for(receivers, receivers_together, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t receiver = begin; receiver < end; ++receiver) {
       for (std::int64_t time = 0; time < samples; ++time)
         peaks[receiver] =
-            std::max(peaks[receiver], std::abs(derivative(receiver, time, misfits[receiver])));
+            std::max(peaks[receiver], std::abs(derivative(receiver, time, fits[receiver])));
     }
   });
 
@@ -56,7 +57,7 @@ double Residual::make_adjoint_sources(const Gather& gather, std::span<const floa
   parallel_for(receivers, receivers_together, [&](std::int64_t begin, std::int64_t end) {
     thread_local Fourier fourier;
     std::vector<float> trace(samples);
-    double counted_already = 0;
+    Fit counted_already;
     for (std::int64_t receiver = begin; receiver < end; ++receiver) {
       if (peaks[receiver] == 0) continue;
       for (std::int64_t time = 0; time < samples; ++time)
@@ -69,7 +70,9 @@ double Residual::make_adjoint_sources(const Gather& gather, std::span<const floa
     }
   });
   traces_ = LargeVector<float>();
-  return std::accumulate(misfits.begin(), misfits.end(), 0.0);
+  return std::accumulate(fits.begin(), fits.end(), Fit{}, [](const Fit& a, const Fit& b) {
+    return Fit{a.misfit + b.misfit, a.samples + b.samples};
+  });
 }
 
 }  // namespace kiln::wave

@@ -84,4 +84,19 @@ Facts describe(const Settings& settings, const Schedule& schedule, const Strateg
   return facts;
 }
 
+Outcome describe_fit(const hdf5::File& result) {
+  const auto scalar = [&](const char* name) { return result.dataset(name).read<double>().at(0); };
+  double all = 1;
+  for (const char* axis : {"/shot", "/receiver", "/time"})
+    all *= unchecked_count(result.dataset(axis).shape());
+  const double used = scalar("/used_samples");
+  Outcome outcome{{{"observed", fmt::format("{:.0f} of {:.0f} samples used", used, all)}}};
+  if (result.contains("/misfit"))
+    outcome.facts.emplace_back("misfit", fmt::format("{:.6g}", scalar("/misfit")));
+  if (used == 0)
+    outcome.warnings.emplace_back(
+        "no observed sample was used: all are NaN, dead, dropped or of weight 0");
+  return outcome;
+}
+
 }  // namespace kiln::wave

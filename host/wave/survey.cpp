@@ -144,6 +144,10 @@ void read_sources(const Setting& source, const Grid& grid, const Wavelet& wavele
   }
   survey.simultaneous =
       source["simultaneous"].otherwise(as_observed && observed->sources > 1).flag();
+  if (as_observed && survey.simultaneous && observed->sources == 1) {
+    source["positions"].refuse(
+        "the file has one source position for each shot, so list the simultaneous sources here");
+  }
   if (survey.sources_per_shot() > max_simultaneous_sources) {
     source["positions"].refuse("at most {} sources may fire in one shot", max_simultaneous_sources);
   }
@@ -173,19 +177,16 @@ bool box_is_clear(const Grid& grid, const std::array<Position, 2>& box, const Po
       grid.contains(position) ? "" : ". With receivers.outside = \"drop\" it would record NaN");
 }
 
-/// A receiver may be anywhere if it recorded nothing.
 void take_observed_receivers(const Setting& positions, const Grid& grid, const Observed& observed,
                              bool drop, Survey& survey) {
   survey.receiver_positions = observed.receiver_positions;
   survey.spreads = observed.shots;
-  std::vector<float> trace(observed.samples);
   for (std::int64_t i = 0; i < std::ssize(survey.receiver_positions); ++i) {
     const Position& position = survey.receiver_positions[i];
     const auto reason = objection(grid, position, drop);
     if (!reason) continue;
     const auto [shot, receiver] = std::div(i, observed.receivers);
-    observed.read(shot, {receiver, 1}, observed.samples, trace.data());
-    if (!std::ranges::all_of(trace, [](float value) { return std::isnan(value); }))
+    if (!observed.is_dead(shot, receiver))
       refuse_receiver(positions, grid, position, fmt::format("{} of shot {}", receiver, shot),
                       *reason);
   }

@@ -77,10 +77,7 @@ class Finisher {
   }
 
   Outcome operator()(const hdf5::File& result, const SideFiles& side_files) const {
-    Outcome outcome;
-    if (result.contains("/misfit"))
-      outcome.facts.emplace_back(
-          "misfit", fmt::format("{:.6g}", result.dataset("/misfit").read<double>().at(0)));
+    Outcome outcome = result.contains("/used_samples") ? describe_fit(result) : Outcome{};
     if (!segy_file_.empty()) {
       export_segy(result, side_files(segy_file_));
       outcome.facts.emplace_back("SEG-Y", segy_file_.string());

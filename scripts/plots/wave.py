@@ -73,7 +73,7 @@ def draw_volume(result: h5py.File, name: str) -> Figure:
     height = np.clip(9 * np.ptp(result["z"]) / (np.ptp(result[along]) or 1) + 1, 3.5, 8)
     figure = Figure(figsize=(11, height), layout="constrained")
     axes = figure.add_subplot()
-    colours, label = ("gray", "") if name == "image" else ("RdBu_r", "∂J/∂c")
+    colours, label = ("RdBu_r", "∂J/∂c") if name == "gradient" else ("gray", "")
     show(axes, values, result[along][:], result["z"][:], colours, label)
     title = f"{name} at {across} = {result[across][row]:g} m"
     axes.set(title=title, xlabel=f"{along} (m)", ylabel="z (m)")
@@ -81,7 +81,7 @@ def draw_volume(result: h5py.File, name: str) -> Figure:
 
 
 def draw(result: h5py.File, items: list[int] | None) -> Figure:
-    for name in ("image", "gradient"):
+    for name in ("image", "gradient", "correlation", "illumination"):
         if name in result and not items:
             return draw_volume(result, name)
     count = len(result["shot"])

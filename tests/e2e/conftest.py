@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from harness import Job, has_gpu
 from mc_support import NORMAL, Sampling
+from wave_survey import observed_job, survey_job  # noqa: F401
 from wave_truth import UNIFORM
 
 

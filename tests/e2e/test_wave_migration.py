@@ -105,7 +105,7 @@ def test_the_inversion_example_lowers_the_misfit_and_the_model_error(backend, re
     call("kiln-wave", config, "-o", "observed.h5", "--backend", backend)
     command = [sys.executable, ROOT / "scripts/invert", config, "observed.h5", "2000"]
     lines = subprocess.check_output(
-        [*command, "--iterations", "4", "--backend", backend],
+        [*command, "--iterations", "4", "--", "--backend", backend],
         text=True,
         env=os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"},
     ).splitlines()
@@ -115,3 +115,16 @@ def test_the_inversion_example_lowers_the_misfit_and_the_model_error(backend, re
     report("model error", error)
     assert misfit < 0.1
     assert error < 0.8
+
+
+def test_a_free_surface_is_no_reflector(layered):
+    marine = layered.but({"boundary.free_surface": True, "imaging.subtract_modelled": True})
+    image = marine.run()["image"]
+    assert image[1:].any()
+    assert not image[0].any()
+
+
+def test_a_weight_scales_the_image_once(layered):
+    np.save("weights.npy", [3.0])
+    weighted = layered.run({"observed.weights": "weights.npy"})["image"]
+    assert relative_error(weighted, 3 * layered.run()["image"]) < 1e-4
