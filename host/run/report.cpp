@@ -6,6 +6,7 @@
 #include "host/core/seal.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/core/text.hpp"
+#include "host/io/repack.hpp"
 
 namespace kiln {
 
@@ -41,9 +42,12 @@ Facts complete(Part& part, RunRecord& record, const Finish& finish, Destination&
                     std::back_inserter(record.side_file_marks));
   record.wall_seconds += finishing.seconds();
   write_record(part.file(), record);
+  const bool wasteful = record.shard.whole() && has_dead_space(part.file());
   part.close();
+  const Path finished = wasteful ? destination.new_part() : part.path();
+  if (wasteful) repack(part.path(), finished);
   if (!record.shard.whole()) seal_file(SystemFile(part.path(), SystemFile::Mode::write));
-  destination.publish(part.path());
+  destination.publish(finished);
 
   Facts facts = outcome.facts;
   facts.emplace_back(
