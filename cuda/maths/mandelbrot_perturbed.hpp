@@ -48,8 +48,11 @@ struct Perturbed {
     return {.point = point, .c = plain(c_of(point))};
   }
 
+  /// The cardioid's formula, and so its error, falls with the square of the distance to the cusp.
   KILN_FORMULA bool plainly_inside(const Complex& c) const {
-    return Direct::plainly_inside(reference_at(1) + c, rounding_margin);
+    const Complex point = reference_at(1) + c;
+    const double scale = norm({point.re - 0.25, point.im}) + rounding_margin * rounding_margin;
+    return Direct::plainly_inside(point, rounding_margin * scale);
   }
 
   KILN_FORMULA Complex reference_at(int index, int ahead = 0) const {

@@ -3,10 +3,12 @@
 namespace kiln::mandelbrot {
 namespace {
 
-/// In a wide view nearly all of the inside is the cardioid and the disc, which cost nothing.
+/// In a wide view nearly all of the inside is the cardioid and the disc, which cost nothing. So
+/// does a blank frame, whose pixels have no size.
 bool repays_survey(const Scene& scene) {
   constexpr double widest = 0.5;
-  return scene.direct.pixel * scene.raster.height < widest;
+  const double height = scene.direct.pixel * scene.raster.height;
+  return height < widest && (scene.deep || height > 0);
 }
 
 }  // namespace

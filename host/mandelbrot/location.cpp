@@ -49,7 +49,7 @@ class KfrFile {
 
   [[noreturn]] void refuse(const std::string& key, const std::string& reason) const {
     const Entry& entry = find(key);
-    kiln::refuse("{}:{}: {}: {}: {}", name_, entry.line, key, entry.value, reason);
+    kiln::refuse("{}:{}: {}: {}: {}", name_, entry.line, key, shorten(entry.value), reason);
   }
 
   std::string checked(const std::string& key,
@@ -91,7 +91,7 @@ class KfrFile {
   std::multimap<std::string, Entry> entries_;
 };
 
-View read_kfr(const Path& path) {
+View read_kfr(const Path& path, bool with_limit) {
   const KfrFile file(path);
   file.require("Power", 2, other_formula);
   for (const char* key : {"FractalType", "UseHybridFormula", "SeedR", "SeedI"}) {
@@ -107,11 +107,13 @@ View read_kfr(const Path& path) {
   if (!file.has("ImagPointsUp") || file.number("ImagPointsUp") == 0) {
     view.center[1] = negated(view.center[1]);
   }
-  if (file.has("Iterations")) {
+  if (with_limit && file.has("Iterations")) {
     const double limit = file.number("Iterations");
     if (limit < 1 || limit > most_iterations || limit != std::floor(limit)) {
-      file.refuse("Iterations",
-                  fmt::format("must be a whole number from 1 to {}", most_iterations));
+      file.refuse(
+          "Iterations",
+          fmt::format("must be a whole number from 1 to {}; view.max_iterations overrides it",
+                      most_iterations));
     }
     view.max_iterations = static_cast<int>(limit);
   }
@@ -129,7 +131,7 @@ void require_plain_formula(const Setting& formula) {
   }
 }
 
-View read_f3(const Path& path) {
+View read_f3(const Path& path, bool with_limit) {
   const Config config(read_text(path), path);
   const Setting root = config.root();
   // Files omit what has its default, so a misspelt name would quietly give another picture.
@@ -150,21 +152,23 @@ View read_f3(const Path& path) {
   const Setting location = root["location"].keys({"real", "imag", "zoom"});
   View view{{read_checked(location["real"].otherwise("0"), coordinate_fault),
              read_checked(location["imag"].otherwise("0"), coordinate_fault)},
-            half_height_of(read_checked(location["zoom"].otherwise("1"), zoom_fault)),
-            root["bailout"]["iterations"].otherwise(1024).integer(1, most_iterations)};
+            half_height_of(read_checked(location["zoom"].otherwise("1"), zoom_fault))};
+  if (with_limit) {
+    view.max_iterations = root["bailout"]["iterations"].otherwise(1024).integer(1, most_iterations);
+  }
   if (transform["reflect"].otherwise(false).flag()) view.center[1] = negated(view.center[1]);
   return view;
 }
 
 }  // namespace
 
-View read_location(const Setting& file) {
+View read_location(const Setting& file, bool with_limit) {
   constexpr std::uintmax_t largest = 16 << 20;
   const Path path = file.input_file();
   if (std::filesystem::file_size(path) > largest) file.refuse("a location file is at most 16 MiB");
   const std::string extension = lower_case(path.extension().string());
   if (extension != ".kfr" && extension != ".toml") file.refuse("must be a .kfr or .f3.toml file");
-  return extension == ".kfr" ? read_kfr(path) : read_f3(path);
+  return extension == ".kfr" ? read_kfr(path, with_limit) : read_f3(path, with_limit);
 }
 
 }  // namespace kiln::mandelbrot

@@ -30,6 +30,20 @@ int leap_tolerance(const Output& output) {
   return -29 - std::ilogb(std::hypot(output.width, output.height));
 }
 
+double distance_to(const View& view, double real) {
+  BigFloat re(view.center[0]);
+  mpfr_sub_d(re, re, real, MPFR_RNDN);
+  return std::hypot(re.to_double(), BigFloat(view.center[1]).to_double());
+}
+
+/// Whether all points that near the centre outlast any limit. At a distance d from the neck a point
+/// needs about pi / d iterations to escape, and at d from the cusp pi / sqrt(d).
+bool outlasts_every_limit(const View& view, double radius) {
+  constexpr double nearest = 2.0 / most_iterations;
+  return distance_to(view, -0.75) + radius < nearest ||
+         distance_to(view, 0.25) + radius < nearest * nearest;
+}
+
 }  // namespace
 
 Renderer::Renderer(const Settings& settings, const Backend& backend)
@@ -67,13 +81,15 @@ double Renderer::bytes(const Settings& settings) {
 std::optional<Scene> Renderer::scene(std::int64_t frame, const Raster& raster, double coarseness,
                                      int limit, double seconds) {
   const Extended pixel = settings_.pixel(frame) * extended({coarseness, 0});
-  // A frame within the cardioid or the disc needs no reference. Their formulas have slopes under 8.
+  // A frame where nothing escapes is drawn as the point 0, and needs no reference. The formulas of
+  // the cardioid and the disc have slopes under 8.
   const double radius = plain(pixel).re * std::hypot(raster.width, raster.height) / 2;
-  const bool blank = Direct::plainly_inside(center_, Perturbed::rounding_margin + 8 * radius);
+  const bool blank = Direct::plainly_inside(center_, Perturbed::rounding_margin + 8 * radius) ||
+                     outlasts_every_limit(settings_.view, radius);
   Scene scene{.raster = raster,
               .limit = static_cast<unsigned>(limit),
               .deep = settings_.is_deep(frame) && !blank,
-              .direct = {center_, plain(pixel).re},
+              .direct = blank ? Direct{} : Direct{center_, plain(pixel).re},
               .perturbed = {short_values_.data(), short_exponents_.data(), nullptr, 1,
                             leap_tolerance(settings_.output), pixel},
               .tile_inside = tile_inside_.data()};

@@ -102,8 +102,12 @@ double Settings::resolution(std::int64_t frame) const {
 bool Settings::is_deep(std::int64_t frame) const { return resolution(frame) < -26; }
 
 Settings read_settings(const Setting& config) {
+  if (config["location"].given()) {
+    config["location"].refuse(
+        "a location file is not a config; name it in a config's view.location");
+  }
   config.keys({"seed", "view", "image", "sampling", "color", "zoom", "output"});
-  Settings settings{.view = read_view(config["view"])};
+  Settings settings{.view = read_view(config["view"], config["zoom"])};
   settings.half_heights = read_half_heights(config["zoom"], settings.view);
   settings.output = read_output(config);
   settings.palette = read_palette(config["color"]);
@@ -124,6 +128,10 @@ Settings read_settings(const Setting& config) {
     added.refuse("with the earlier {}, that is over {}", settings.earlier_samples, most_samples);
   }
   settings.output.light = settings.output.light && settings.samples > 1;
+  if (const Output& kept = settings.output;
+      !kept.iterations && !kept.smooth && !kept.light && !kept.rgb && kept.png.empty()) {
+    config["output"]["arrays"].refuse("nothing would be kept; add an array, or give output.png");
+  }
   return settings;
 }
 

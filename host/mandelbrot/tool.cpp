@@ -8,12 +8,6 @@
 namespace kiln::mandelbrot {
 namespace {
 
-std::string shorten(const std::string& number) {
-  constexpr std::size_t longest = 44;
-  if (number.size() <= longest) return number;
-  return fmt::format("{}...{}", number.substr(0, 24), number.substr(number.size() - 12));
-}
-
 Facts describe(const Settings& settings) {
   const auto& [view, output] = std::tie(settings.view, settings.output);
   const std::int64_t last = output.frames - 1;

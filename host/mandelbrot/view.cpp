@@ -35,6 +35,12 @@ std::optional<std::string> zoom_fault(const std::string& number) {
   return fmt::format("must be a decimal number of at least 1e-5, and under 1e{}", deepest);
 }
 
+std::string shorten(const std::string& number) {
+  constexpr std::size_t longest = 44;
+  if (number.size() <= longest) return number;
+  return fmt::format("{}...{}", number.substr(0, 24), number.substr(number.size() - 12));
+}
+
 std::string read_checked(const Setting& setting,
                          std::optional<std::string> (*find_fault)(const std::string&)) {
   std::string number = setting.decimal();
@@ -42,14 +48,18 @@ std::string read_checked(const Setting& setting,
   return number;
 }
 
-View read_view(const Setting& view) {
+View read_view(const Setting& view, const Setting& zoom) {
   view.keys({"center", "half_height", "max_iterations", "location"});
   View result;
   if (view["location"].given()) {
-    for (const char* key : {"center", "half_height"}) {
-      if (view[key].given()) view[key].refuse("view.location gives this too; remove one of them");
+    constexpr const char* twice = "view.location gives this too; remove one of them";
+    if (view["center"].given()) view["center"].refuse(twice);
+    result = read_location(view["location"], !view["max_iterations"].given());
+    if (const Setting start = view["half_height"]; start.given()) {
+      if (!zoom.given()) start.refuse(twice);
+      zoom["final_half_height"].otherwise(result.half_height);
+      result.half_height = read_checked(start, half_height_fault);
     }
-    result = read_location(view["location"]);
   } else {
     const auto center = view["center"].otherwise(std::vector<std::string>{"-0.75", "0"}).items(2);
     result.center = {read_checked(center[0], coordinate_fault),
@@ -71,6 +81,10 @@ std::vector<std::string> read_half_heights(const Setting& zoom, const View& view
   std::vector<std::string> half_heights{view.half_height};
   if (!zoom.given()) return half_heights;
   const std::int64_t steps = read_frame_count(zoom) - 1;
+  if (!zoom["final_half_height"].given()) {
+    zoom["final_half_height"].refuse(
+        "give the last frame's, or zoom into a view.location from a view.half_height");
+  }
   const std::string last = read_checked(zoom["final_half_height"], half_height_fault);
   if (steps == 0) return half_heights;
 

@@ -19,8 +19,9 @@ struct View {
   std::optional<int> max_iterations;  ///< Absent: chosen for each frame.
 };
 
-/// From [view], or from the location file that it names.
-View read_view(const Setting& view);
+/// From [view], or from the location file that it names. A zoom from a half-height of its own ends
+/// at the location's, unless it says otherwise.
+View read_view(const Setting& view, const Setting& zoom);
 
 /// One for each frame of [zoom], or the view's alone.
 std::vector<std::string> read_half_heights(const Setting& zoom, const View& view);
@@ -31,6 +32,9 @@ std::int64_t read_frame_count(const Setting& zoom);
 std::optional<std::string> coordinate_fault(const std::string& number);
 std::optional<std::string> half_height_fault(const std::string& number);
 std::optional<std::string> zoom_fault(const std::string& number);
+
+/// The two ends of a long number, for a message.
+std::string shorten(const std::string& number);
 
 /// A decimal that passes one of those tests.
 std::string read_checked(const Setting& setting,

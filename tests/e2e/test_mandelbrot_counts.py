@@ -106,6 +106,9 @@ def test_a_view_at_1e_minus_4000(job):
         (["-0.749999999", "0"], "1e-11"),
         (["-1.7549", "0"], "1e-50"),
         (["0.2", "0.1"], "1e-500"),
+        (["-0.75", "0"], "1e-14"),
+        (["-0.75", "0"], "1e-400"),
+        (["0.25", "0"], "1e-30"),
     ],
 )
 def test_a_view_that_is_all_inside_ends(job, center, half_height, limit):
@@ -113,6 +116,22 @@ def test_a_view_that_is_all_inside_ends(job, center, half_height, limit):
     result = job.run(view(center, half_height, limit) | {"image.width": 640, "image.height": 480})
     assert (result["iterations"] == -1).all()
     assert not result["rgb"].any()
+
+
+@pytest.mark.parametrize("half_height", ["1e-8", "1e-16"])
+def test_the_inside_of_the_cusp_is_known_at_once(job, half_height):
+    result = job.run(view(["0.25", "0"], half_height, None))
+    assert (result["iterations"] == -1).all()
+    assert result["max_iterations"] == [4096]
+
+
+def test_the_gap_at_the_cusp_is_exact(job):
+    # At x past the cusp it is 4 x^1.5 wide, and its points need pi / sqrt(x) iterations.
+    center = ["0.2500001", "0"]
+    counts = job.run(view(center, "1e-10", 15_000) | {"image.width": 2, "image.height": 40})
+    counts = counts["iterations"][0]
+    assert counts[0, 0] == -1 < counts[20, 0]
+    assert_exact(counts, center, "1e-10", 15_000)
 
 
 def test_a_reference_that_escapes_before_the_pixels(job):

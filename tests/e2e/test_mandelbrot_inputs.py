@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import Job
+from harness import Job, call
 from mandelbrot_truth import SEAHORSE
 
 RE, IM = "3e-61", "1." + "0" * 60 + "7"
@@ -51,6 +51,32 @@ def test_defaults_that_an_f3_file_omits_and_a_limit_that_overrides(job):
     assert (result["half_height"], result["max_iterations"]) == ([b"2"], [1024])
     assert job.run({"view.max_iterations": 7})["max_iterations"] == [7]
     assert "view.location" in job.refusal({"view.half_height": 1})
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.kfr", KFR), ("a.f3.toml", F3)], ids=["kfr", "f3"])
+def test_a_limit_overrides_one_that_is_too_high(job, name, text):
+    job = located(job, name, text.replace("900", "10000000000"))
+    assert "2000000000" in job.refusal()
+    assert job.run({"view.max_iterations": 7})["max_iterations"] == [7]
+
+
+def test_a_zoom_into_a_location_ends_on_its_picture(job):
+    job = located(job, "spot.kfr", KFR)
+    job_in = job.but({"view.half_height": 1.5, "zoom.frames": 3})
+    zoom = job_in.run()
+    assert zoom["half_height"][[0, 2]].tolist() == [b"1.5", b"5e-61"]
+    np.testing.assert_array_equal(zoom["iterations"][2], job.run()["iterations"][0])
+    assert job_in.run({"zoom.final_half_height": "1e-9"})["half_height"][2] == b"1e-9"
+    assert "view.half_height" in job.refusal({"zoom.frames": 3})
+
+
+def test_a_location_file_is_not_a_config(job):
+    Path("spot.f3.toml").write_text(F3)
+    assert "view.location" in call(job.tool, "spot.f3.toml", status=2).stderr
+
+
+def test_a_long_bad_number_is_not_quoted_in_full(job):
+    assert len(located(job, "a.kfr", KFR.replace("3e-61", "0," + "3" * 9000)).refusal()) < 400
 
 
 @pytest.mark.parametrize(
@@ -108,6 +134,8 @@ def test_bad_locations_are_refused_by_name(job, name, text, named):
         ("zoom.frames", 10**7),
         ("output.png", "view.jpg"),
         ("output.arrays", ["counts"]),
+        ("output.arrays", []),
+        ("output.arrays", ["light"]),
     ],
 )
 def test_bad_values_are_refused_by_key(job, key, value):

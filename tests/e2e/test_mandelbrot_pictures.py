@@ -135,6 +135,32 @@ def test_the_png_is_the_rgb_array(job):
     np.testing.assert_array_equal(read_png("a view.png"), rgb)
 
 
+@pytest.mark.parametrize("kept", [[], ["iterations"]])
+def test_the_colours_of_a_png_leave_no_dead_space(kept):
+    # Two bands, so that the arrays lie among each other in the file.
+    size = {"image.width": 4096, "image.height": 2304, "view.max_iterations": 1}
+    job = Job("kiln-mandelbrot", "cpu", size | {"view.half_height": 300, "output.png": "a.png"})
+    result = job.run({"output.arrays": kept})
+    assert os.path.getsize("job.h5") < 2**20 + 1.05 * sum(result[name].nbytes for name in kept)
+    assert "already holds" in job.but({"output.arrays": kept}).call().stdout
+    assert result["@samples"] == 1
+    with xarray.open_datatree("job.h5") as tree:
+        assert tree["half_height"].dims == ("frame",)
+        for name in kept:
+            assert tree[name].dims == ("frame", "y", "x")
+            y, x = np.ogrid[:2304, :4096]
+            outside = np.hypot((x - 2047.5) / 3.84 - 0.75, (y - 1151.5) / 3.84) > 256
+            np.testing.assert_array_equal(tree[name][0], np.where(outside, 1, -1))
+
+
+def test_a_plot_replaces_no_picture_but_a_plot():
+    rgb = Job("kiln-mandelbrot", "cpu", SEAHORSE).run({"output.png": "job.png"})["rgb"][0]
+    for _ in range(2):
+        subprocess.run([sys.executable, ROOT / "scripts/plot", "job.h5"], check=True)
+    np.testing.assert_array_equal(read_png("job.png"), rgb)
+    assert read_png("job.plot.png").std() > 10
+
+
 def test_a_zoom_writes_frames_and_no_arrays_in_shards_too(job):
     frames = job.run(ZOOM)["rgb"]
     job = job.but(ZOOM | {"output.png": "frames/f.png"})
