@@ -144,6 +144,7 @@ def test_the_colours_of_a_png_leave_no_dead_space(kept):
     assert os.path.getsize("job.h5") < 2**20 + 1.05 * sum(result[name].nbytes for name in kept)
     assert "already holds" in job.but({"output.arrays": kept}).call().stdout
     assert result["@samples"] == 1
+    pytest.importorskip("netCDF4")
     with xarray.open_datatree("job.h5") as tree:
         assert tree["half_height"].dims == ("frame",)
         for name in kept:
