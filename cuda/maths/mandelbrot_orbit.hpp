@@ -51,7 +51,12 @@ struct Orbit {
 
 /// Iterates z itself in float64.
 struct Direct {
+  /// A warp gains from fewer reviews. On the CPU, an orbit that ends idles its lane for the batch.
+#ifdef __CUDA_ARCH__
+  static constexpr int batch = 64;
+#else
   static constexpr int batch = 32;
+#endif
   /// Most points of a wide view escape within so few steps that a batch would be a waste.
   static constexpr int opening = 16;
 
