@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "host/core/error.hpp"
+#include "host/core/kaiser.hpp"
 #include "host/core/text.hpp"
 
 namespace kiln::resample {
@@ -18,16 +19,6 @@ constexpr double least_oversampling = 1.35;
 /// Beyond this, it is cheaper to double the rate first.
 constexpr double most_sharp_ratio = 2.5;
 constexpr int most_decimation = 8;
-
-double bessel_i0(double x) {
-  double sum = 1;
-  double term = 1;
-  for (double k = 1; term > 1e-17 * sum; ++k) {
-    term *= x * x / (4 * k * k);
-    sum += term;
-  }
-  return sum;
-}
 
 /// Passes 0.91 of the band and stops all above it, each to within -130 dB, or -185 dB.
 /// `band` is the lower of the two rates, as a share of the stage's input rate.
@@ -69,7 +60,7 @@ double Lowpass::operator()(double distance) const {
   if (std::abs(across) >= 1) return 0;
   const double sinc =
       distance == 0 ? 2 * cutoff : std::sin(2 * pi * cutoff * distance) / (pi * distance);
-  return sinc * bessel_i0(beta * std::sqrt(1 - across * across)) / bessel_i0(beta);
+  return sinc * kaiser_window(across, beta);
 }
 
 Range Stage::inputs_for(Range outputs) const {

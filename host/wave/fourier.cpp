@@ -1,11 +1,12 @@
 #include "host/wave/fourier.hpp"
 
 #include <unsupported/Eigen/FFT>
-#include <unsupported/Eigen/SpecialFunctions>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "host/core/kaiser.hpp"
 
 namespace kiln::wave {
 
@@ -13,11 +14,6 @@ using std::numbers::pi;
 
 std::complex<double> phasor(double turns) {
   return std::polar(1.0, 2 * pi * (turns - std::round(turns)));
-}
-
-double kaiser_window(double position, double shape) {
-  using Eigen::numext::bessel_i0;
-  return bessel_i0(shape * std::sqrt(std::max(0.0, 1 - position * position))) / bessel_i0(shape);
 }
 
 struct Fourier::Plans {
@@ -51,7 +47,7 @@ SpectrumSampler::SpectrumSampler(std::int64_t length, std::span<const double> fr
   constexpr double shape = 2.3 * kernel_width;  // The best one for twofold padding.
   const std::int64_t centre = length / 2;
   const auto padded = static_cast<double>(padded_length_);
-  const double peak = Eigen::numext::bessel_i0(shape);
+  const double peak = bessel_i0(shape);
   for (std::int64_t j = 0; j < length; ++j) {
     const double angle = pi * kernel_width * static_cast<double>(j - centre) / padded;
     const double root = std::sqrt(shape * shape - angle * angle);

@@ -14,9 +14,6 @@ using Complex = std::complex<float>;
 /// exp(2πi · turns), exact however many whole turns there are.
 std::complex<double> phasor(double turns);
 
-/// The Kaiser window at `position` from −1 to 1, which is 1 in the middle.
-double kaiser_window(double position, double shape);
-
 /// Real transforms, unscaled. It caches its plans, so each thread needs its own.
 class Fourier {
  public:

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/core/kaiser.hpp"
 #include "host/wave/absorber.hpp"
-#include "host/wave/fourier.hpp"
 
 namespace kiln::wave {
 namespace {
