@@ -116,6 +116,18 @@ struct Sums {
     }
   }
 
+  /// Adds the sums of `part`, which starts again from zero.
+  __device__ void take(Sums& part) {
+#pragma unroll
+    for (int i = 0; i < own; ++i) {
+#pragma unroll
+      for (int j = 0; j < own; ++j) {
+        packs[i][j / size].value[j % size] += part.packs[i][j / size].value[j % size];
+        part.packs[i][j / size].value[j % size] = 0;
+      }
+    }
+  }
+
   /// Only the tile's first `columns` are outputs.
   __device__ void store(const Rows<Real>& rows, int columns) const {
 #pragma unroll
@@ -138,8 +150,14 @@ struct Sums {
   }
 };
 
+/// A running float32 sum over a longer span would round too often while it is large.
+constexpr int longest_running_span = 416;
 template <class Real>
-__global__ void __launch_bounds__(threads, sizeof(Real) == sizeof(float) ? 3 : 2)
+constexpr bool single = sizeof(Real) == sizeof(float);
+
+/// `ByChunks` sums each chunk apart and adds that to a total, which takes twice the registers.
+template <class Real, bool ByChunks>
+__global__ void __launch_bounds__(threads, single<Real> && !ByChunks ? 3 : 2)
     filter(Bank<Real> bank, Block<const Real> input, Block<Real> output, std::int64_t first_row,
            int row_blocks) {
   extern __shared__ float4 storage[];
@@ -162,6 +180,7 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == sizeof(float) ? 3 : 2
   const int band_end =
       static_cast<int>(bank.first_input(left + warp_left + warp_columns - 1) - start) + bank.taps;
   Sums<Real> sums{lane / 2, warp_left / size + lane % 2};
+  Sums<Real> totals = sums;
   for (int step = 0; step < bank.span / taps; ++step) {
     __pipeline_wait_prior(0);
     __syncthreads();
@@ -178,18 +197,21 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == sizeof(float) ? 3 : 2
         sums.add(chunks[step % 2], pack);
       }
     }
+    if (ByChunks && band_first < tap + taps && end > 0) totals.take(sums);
     tap = next;
   }
-  sums.store(rows_of(output, channel, top * bank.outputs + left, bank.outputs),
-             bank.outputs - left);
+  const auto results = rows_of(output, channel, top * bank.outputs + left, bank.outputs);
+  (ByChunks ? totals : sums).store(results, bank.outputs - left);
 }
 
 }  // namespace
 
 template <class Real>
 void FilterKernel<Real>::load() {
-  cuda::check(cudaFuncSetAttribute(filter<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                   2 * sizeof(Chunk<Real>)));
+  for (const auto kernel : {filter<Real, false>, filter<Real, single<Real>>}) {
+    cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     2 * sizeof(Chunk<Real>)));
+  }
 }
 
 template <class Real>
@@ -197,7 +219,9 @@ void FilterKernel<Real>::launch(const Bank<Real>& bank, Block<const Real> input,
                                 cudaStream_t stream) {
   const Range rows = bank.rows(output.range);
   const int row_blocks = divide_up(static_cast<int>(rows.count), tile_rows);
-  filter<<<bank.tiles * row_blocks * output.channels, threads, 2 * sizeof(Chunk<Real>), stream>>>(
+  const auto kernel =
+      bank.span > longest_running_span ? filter<Real, single<Real>> : filter<Real, false>;
+  kernel<<<bank.tiles * row_blocks * output.channels, threads, 2 * sizeof(Chunk<Real>), stream>>>(
       bank, input, output, rows.first, row_blocks);
   cuda::check(cudaGetLastError());
 }
