@@ -7,32 +7,11 @@
 
 #include "host/core/error.hpp"
 #include "host/io/audio_file.hpp"
+#include "host/io/audio_length.hpp"
 
 namespace kiln {
 
 namespace {
-
-/// Of a sample that is stored as it is, or else 0.
-int stored_bytes(int encoding) {
-  switch (encoding) {
-    case SF_FORMAT_PCM_S8:
-    case SF_FORMAT_PCM_U8:
-    case SF_FORMAT_ULAW:
-    case SF_FORMAT_ALAW:
-      return 1;
-    case SF_FORMAT_PCM_16:
-      return 2;
-    case SF_FORMAT_PCM_24:
-      return 3;
-    case SF_FORMAT_PCM_32:
-    case SF_FORMAT_FLOAT:
-      return 4;
-    case SF_FORMAT_DOUBLE:
-      return 8;
-    default:
-      return 0;
-  }
-}
 
 int library_encoding(SampleFormat samples) {
   constexpr std::array encodings{SF_FORMAT_PCM_16, SF_FORMAT_PCM_24, SF_FORMAT_PCM_32,
@@ -57,29 +36,6 @@ int bytes_of(const std::vector<int>& values) {
   return static_cast<int>(values.size() * sizeof(int));
 }
 
-/// The bytes of samples that the header gives, or 0 if it does not.
-std::int64_t promised_bytes(const SoundFile& file, const Path& path) {
-  if (file.container() == SF_FORMAT_RF64) {
-    // The ds64 chunk comes first, and has this length second.
-    std::array<std::uint8_t, 8> bytes{};
-    SystemFile(path, SystemFile::Mode::read).read(28, std::as_writable_bytes(std::span(bytes)));
-    std::uint64_t length = 0;
-    for (int i = 7; i >= 0; --i) length = length << 8 | bytes[i];
-    return static_cast<std::int64_t>(length);
-  }
-  const bool aiff = file.container() == SF_FORMAT_AIFF;
-  if (!aiff && file.container() != SF_FORMAT_WAV && file.container() != SF_FORMAT_WAVEX) return 0;
-  SF_CHUNK_INFO chunk{.id_size = 4};
-  std::copy_n(aiff ? "SSND" : "data", chunk.id_size, chunk.id);
-  const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file.get(), &chunk);
-  if (found == nullptr || sf_get_chunk_size(found, &chunk) != 0) return 0;
-  // Programs that write to a pipe put down about 2^31 or 2^32 for a length that they do not know.
-  constexpr unsigned half = 1U << 31;
-  if (chunk.datalen % half >= 0x7E000000 || chunk.datalen == half) return 0;
-  // AIFF's chunk also holds two numbers, and may count a byte of padding.
-  return std::int64_t{chunk.datalen} - (aiff ? 9 : 0);
-}
-
 }  // namespace
 
 AudioReader::AudioReader(Path path)
@@ -88,7 +44,8 @@ AudioReader::AudioReader(Path path)
 AudioReader::~AudioReader() = default;
 
 AudioInfo AudioReader::describe() {
-  refuse_if_cut_short();
+  go_to(0);
+  require_whole(*file_, path_);
   AudioInfo info{file_->info.frames, file_->info.channels, file_->info.samplerate};
   info.speakers.resize(info.channels);
   if (sf_command(file_->get(), SFC_GET_CHANNEL_MAP_INFO, info.speakers.data(),
@@ -96,21 +53,16 @@ AudioInfo AudioReader::describe() {
     info.speakers.clear();
   }
   if (info.frames == SF_COUNT_MAX || file_->container() == SF_FORMAT_MPEG) {
-    go_to(0);
     info.frames = skip(SF_COUNT_MAX);
   }
   return info;
 }
 
-// The library reads a WAV, RF64 or AIFF file that was cut short as a shorter one, without an error.
-void AudioReader::refuse_if_cut_short() const {
-  const std::int64_t frame_bytes = stored_bytes(file_->encoding()) * file_->info.channels;
-  if (frame_bytes == 0) return;
-  const std::int64_t promised = promised_bytes(*file_, path_) / frame_bytes;
-  if (promised > file_->info.frames) {
-    file_->throw_error(fmt::format("it is cut short, with {} of the {} samples that it should have",
-                                   file_->info.frames, promised));
-  }
+int AudioReader::integer_bits() const {
+  const int encoding = file_->encoding();
+  if (encoding == SF_FORMAT_ULAW || encoding == SF_FORMAT_ALAW) return 16;
+  if (encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE) return 0;
+  return 8 * stored_bytes(encoding);
 }
 
 bool AudioReader::has_16_bits() const { return file_->encoding() == SF_FORMAT_PCM_16; }

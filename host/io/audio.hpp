@@ -30,6 +30,8 @@ class AudioReader {
 
   /// Where the header's length cannot be trusted, this decodes the file to count its frames.
   AudioInfo describe();
+  /// The bits of each sample if they are stored as integers, or else 0.
+  int integer_bits() const;
   /// Whether reading as std::int16_t, which is the fastest, loses nothing.
   bool has_16_bits() const;
   /// False for codecs that give other samples after a seek. Reading them skips ahead by decoding,
@@ -44,7 +46,6 @@ class AudioReader {
   void go_to(std::int64_t frame);
   /// Returns the frames skipped, which are fewer at the end of the file.
   std::int64_t skip(std::int64_t count);
-  void refuse_if_cut_short() const;
 
   Path path_;
   std::unique_ptr<SoundFile> file_;

@@ -18,6 +18,27 @@ SoundFile& owner(void* file) { return *static_cast<SoundFile*>(file); }
 
 }  // namespace
 
+int stored_bytes(int encoding) {
+  switch (encoding) {
+    case SF_FORMAT_PCM_S8:
+    case SF_FORMAT_PCM_U8:
+    case SF_FORMAT_ULAW:
+    case SF_FORMAT_ALAW:
+      return 1;
+    case SF_FORMAT_PCM_16:
+      return 2;
+    case SF_FORMAT_PCM_24:
+      return 3;
+    case SF_FORMAT_PCM_32:
+    case SF_FORMAT_FLOAT:
+      return 4;
+    case SF_FORMAT_DOUBLE:
+      return 8;
+    default:
+      return 0;
+  }
+}
+
 SoundFile::SoundFile(Path path)
     : path_(std::move(path)), length_(SystemFile(path_, SystemFile::Mode::read).size()) {
   if (length_ == 0) throw_error("it has no bytes");

@@ -9,6 +9,9 @@
 
 namespace kiln {
 
+/// Of a sample that is stored as it is, or else 0.
+int stored_bytes(int encoding);
+
 /// An open SNDFILE. A failure is an InputError when reading, and a failure of the run when writing.
 ///
 /// The library reaches the file through callbacks. Left to itself, it overlooks failures to write
@@ -28,6 +31,9 @@ class SoundFile {
   SNDFILE* get() const { return file_; }
   int container() const { return info.format & SF_FORMAT_TYPEMASK; }
   int encoding() const { return info.format & SF_FORMAT_SUBMASK; }
+  /// In bytes.
+  std::int64_t position() const { return position_; }
+  std::int64_t length() const { return length_; }
 
   [[noreturn]] void throw_error(std::string reason) const;
   /// Throws if any call so far has failed.

@@ -47,10 +47,12 @@ void require_finite(const Signal& signal, Block<const Real> block, Crew crew) {
   const auto place = std::find_if_not(block.data, block.data + block.size(),
                                       [](Real value) { return std::isfinite(value); }) -
                      block.data;
-  refuse("{} holds {} at sample {} of channel {}, and samples must be finite float{} numbers",
-         signal.name, std::isnan(block.data[place]) ? "NaN" : "an infinity",
-         block.range.first + place % block.range.count, place / block.range.count,
-         8 * sizeof(Real));
+  const char* large = sizeof(Real) == sizeof(double)
+                          ? "an infinity"
+                          : "an infinity, or a number that needs resample.precision = \"float64\",";
+  refuse("{} holds {} at sample {} of channel {}", signal.name,
+         std::isnan(block.data[place]) ? "NaN" : large,
+         block.range.first + place % block.range.count, place / block.range.count);
 }
 
 }  // namespace

@@ -65,6 +65,10 @@ struct Design {
 
   /// The samples that each stage reads, and then `last`: those wanted of the last stage.
   std::vector<Range> ranges(Range last, std::int64_t input_length) const;
+  /// Whether each output is an input sample as it is, or zero.
+  bool copies() const {
+    return stages.size() == 1 && stages[0].reach() == 1 && stages[0].gain == 1;
+  }
   std::string description() const;
 
  private:

@@ -34,23 +34,24 @@ KILN_VECTORISED void interleave(Block<const Real> block, Range frames, Stored* t
   copy(block.channels);
 }
 
-/// Random numbers come in groups, one for each of this many samples.
-constexpr int group_values = 64;
+/// This many samples share one draw of random numbers.
+constexpr int group_values = 256;
 
-/// Triangular noise of up to one step either way, for whole groups of samples.
+/// Triangular noise of up to one step either way, for whole groups of samples. The draw is the key
+/// to a hash of each sample's place, since a draw for every four costs half as much as the filter.
 KILN_VECTORISED void make_dither(std::uint64_t seed, std::int64_t item, Range groups,
                                  float* noise) {
-  constexpr int draws = group_values / 4;
   for (std::int64_t group = 0; group < groups.count; ++group) {
-    for (int draw = 0; draw < draws; ++draw) {
-      const RandomWords random =
-          random_words(seed, Purpose::dither, item, (groups.first + group) * draws + draw);
+    const RandomWords key = random_words(seed, Purpose::dither, item, groups.first + group);
+    for (int i = 0; i < group_values; ++i) {
+      auto bits = static_cast<std::uint32_t>(i);
       KILN_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const auto difference =
-            static_cast<int>((random.word[i] >> 16) - (random.word[i] & 0xffff));
-        noise[group * group_values + i * draws + draw] = static_cast<float>(difference) * 0x1p-16F;
+      for (int round = 0; round < 3; ++round) {
+        bits = (bits + key.word[round]) * 0x9E3779B1U;
+        bits ^= bits >> 15;
       }
+      const auto difference = static_cast<int>((bits >> 16) - (bits & 0xffff));
+      noise[group * group_values + i] = static_cast<float>(difference) * 0x1p-16F;
     }
   }
 }
@@ -84,6 +85,7 @@ double headroom_db(Levels levels, AudioFormat format) {
 Encoder::Encoder(const Path& path, const AudioSettings& audio, std::uint64_t seed,
                  const Signal& signal, std::int64_t first)
     : audio_(audio),
+      dither_(audio.dither && !signal.fits_exactly(audio.format)),
       seed_(seed),
       item_(signal.index),
       writer_(path, audio.format, signal.audio_info(), first) {}
@@ -113,7 +115,7 @@ void Encoder::write(Block<const Real> block, Crew crew) {
       const Range samples{frames.first * block.channels, frames.count * block.channels};
       const Range groups = Range::between(samples.first / group_values,
                                           divide_up<std::int64_t>(samples.end(), group_values));
-      if (audio_.dither) make_dither(seed_, item_, groups, noise);
+      if (dither_) make_dither(seed_, item_, groups, noise);
       const float* own_noise = noise + samples.first % group_values;
       format == SampleFormat::pcm16
           ? quantise(values, own_noise, samples.count, bits, static_cast<std::int16_t*>(target))

@@ -32,6 +32,7 @@ class Encoder {
 
  private:
   const AudioSettings& audio_;
+  bool dither_;
   std::uint64_t seed_;
   std::int64_t item_;
   AudioWriter writer_;

@@ -35,6 +35,15 @@ void read_tones(const Setting& table, InputSettings& input) {
   input.tone_samples = std::llround(samples);
 }
 
+Path read_one_file(const Setting& file) {
+  std::error_code unknown;
+  const auto status = std::filesystem::status(file.path(), unknown);
+  if (is_directory(status) || (!exists(status) && file.text().find('*') != std::string::npos)) {
+    file.refuse("must be one file; for many, set input.files = [\"folder/*.wav\"]");
+  }
+  return file.input_file();
+}
+
 InputSettings read_input(const Setting& table) {
   table.keys({"file", "files", "rate", "dataset", "axes", "shape", "dtype", "tones", "duration",
               "amplitude"});
@@ -53,7 +62,7 @@ InputSettings read_input(const Setting& table) {
   const Setting array = file.is_table() ? file : table;
   if (file.is_table()) file.keys({"file", "dataset", "axes", "shape", "dtype"});
   input.files =
-      input.batch ? read_file_list(table["files"]) : std::vector{array["file"].input_file()};
+      input.batch ? read_file_list(table["files"]) : std::vector{read_one_file(array["file"])};
   if (array["dataset"].given()) input.dataset = array["dataset"].text();
   if (array["axes"].given()) input.axes = array["axes"].choice({"s", "cs", "sc"});
   if (array["shape"].given()) {

@@ -47,6 +47,10 @@ AudioInfo Signal::audio_info() const {
   return {length, input.channels, static_cast<int>(rate), input.speakers};
 }
 
+bool Signal::fits_exactly(AudioFormat format) const {
+  return design.copies() && input.integer_bits > 0 && input.integer_bits <= format.bits();
+}
+
 double Signal::values() const {
   return static_cast<double>(input.length + length) * input.channels;
 }

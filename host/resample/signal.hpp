@@ -23,6 +23,8 @@ struct Signal {
   Signal(const Settings& settings, std::int64_t item, SourceInfo info);
 
   AudioInfo audio_info() const;
+  /// Whether it is a copy of integers that the format holds, so that nothing is rounded.
+  bool fits_exactly(AudioFormat format) const;
   /// Input and output samples, of all channels.
   double values() const;
   /// Of the unwindowed sinc, for one output of all channels.

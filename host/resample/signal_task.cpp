@@ -8,6 +8,30 @@
 #include "host/run/sink.hpp"
 
 namespace kiln::resample {
+namespace {
+
+/// Below this, products with the filters' small weights underflow float32.
+constexpr double least_float32_peak = 1e-30;
+
+/// Tells an input that is too faint for float32 from one that is silent, or was filtered out.
+void refuse_if_faint(const Settings& settings, const Signal& signal) {
+  const auto source = open_source<double>(settings.input, signal.index);
+  const int channels = signal.input.channels;
+  const std::int64_t step = divide_up(1 << 16, channels);
+  LargeVector<double> samples(step * channels);
+  Levels levels;
+  for (std::int64_t first = 0; first < signal.input.length; first += step) {
+    const Range range = Range{first, step}.within({0, signal.input.length});
+    source->read({samples.data(), channels, range}, {.whole = false});
+    levels.include(find_levels<double>({samples.data(), channels, range}, {.whole = false}));
+    if (levels.peak() >= least_float32_peak) return;
+  }
+  if (levels.peak() == 0) return;
+  refuse("{} has a peak of {:.3g}, which needs resample.precision = \"float64\"", signal.name,
+         levels.peak());
+}
+
+}  // namespace
 
 template <class Real>
 SignalTask<Real>::SignalTask(const Settings& settings, const Signal& signal,
@@ -70,6 +94,10 @@ void SignalTask<Real>::step(Converter<Real>& converter) {
       }
     }
     if (next_ < signal_.length) convert_block(converter);
+    if (next_ == signal_.length && !settings_.float64 && !source_->always_finite() &&
+        levels_.peak() < least_float32_peak) {
+      refuse_if_faint(settings_, signal_);
+    }
   } catch (const InputError& error) {
     if (!settings_.input.batch) throw;
     return end(error.what());

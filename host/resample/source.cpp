@@ -1,6 +1,7 @@
 #include "host/resample/source.hpp"
 
 #include <array>
+#include <string_view>
 
 #include "host/core/error.hpp"
 #include "host/core/large_vector.hpp"
@@ -54,7 +55,8 @@ class AudioSource final : public Source<Real> {
   SourceInfo describe() override {
     AudioInfo info = readers_[0]->describe();
     require_own_rate(input_, path_, info.rate);
-    return {info.channels, info.frames, static_cast<double>(info.rate), std::move(info.speakers)};
+    return {info.channels, info.frames, static_cast<double>(info.rate), std::move(info.speakers),
+            readers_[0]->integer_bits()};
   }
 
   bool always_finite() const override { return readers_[0]->has_16_bits(); }
@@ -219,7 +221,13 @@ std::unique_ptr<Source<Real>> open_source(const InputSettings& input, std::int64
   if (input.files.empty()) return std::make_unique<ToneSource<Real>>(input);
   const Path& path = input.files.at(item);
   if (input.raw || describes_itself(path)) return std::make_unique<ArraySource<Real>>(input, path);
-  return std::make_unique<AudioSource<Real>>(input, path);
+  try {
+    return std::make_unique<AudioSource<Real>>(input, path);
+  } catch (const InputError& error) {
+    if (!std::string_view(error.what()).ends_with("not recognised")) throw;
+    refuse("{}. It must be audio (not AAC or M4A), .npy, HDF5, or raw binary with input.shape",
+           error.what());
+  }
 }
 
 template std::unique_ptr<Source<float>> open_source(const InputSettings&, std::int64_t);

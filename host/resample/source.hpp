@@ -13,6 +13,7 @@ struct SourceInfo {
   std::int64_t length = 0;
   double rate = 0;
   std::vector<int> speakers;
+  int integer_bits = 0;  ///< Of audio that is stored as integers.
 };
 
 /// An audio file, an array or a set of tones, read a block at a time. Anything wrong with it is an

@@ -4,11 +4,12 @@ import math
 import os
 import re
 import subprocess
+from functools import partial
 
 import h5py
 import numpy as np
 import pytest
-from cluster_checks import check_on_clusters
+from cluster_checks import check_kills, check_mpi, check_shards
 from harness import Job, load
 from resample_truth import EDGE, decibels, read_wav, resample, rms, tones, write_wav
 
@@ -151,6 +152,18 @@ def test_a_sample_that_is_no_number_is_named(job, value, word):
     assert "sample 4321 of channel 1" in message
 
 
+@pytest.mark.parametrize("scale", [1e-60, 1e-36, 1e60])
+def test_a_signal_beyond_float32_asks_for_float64(scale):
+    job = Job("kiln-resample", "cpu", {"input.file": "signal.npy", "input.rate": 44100})
+    job = job.but({"resample.rate": 48000})
+    signal = scale * tones([1000], 44100, 2000)
+    np.save("signal.npy", signal)
+    assert 'resample.precision = "float64"' in job.refusal()
+    actual = resample(job, signal, {"resample.precision": "float64"}) / scale
+    assert decibels(rms((actual - tones([1000], 48000, actual.size))[0, EDGE:-EDGE])) < -120
+    assert not resample(job, 0 * signal).any()
+
+
 def test_overflow_is_refused(job):
     np.save("signal.npy", np.tile(np.float32([3e38, 3e38, -3e38, -3e38]), 500))
     assert "overflows float32" in job.refusal({"resample.rate": 88200})
@@ -190,16 +203,29 @@ def test_threads_and_so_blocks_do_not_change_a_bit(job, changes):
     np.testing.assert_array_equal(*results)
 
 
-def test_it_survives_kills_shards_and_ranks(backend):
-    """Long signals that stream, short ones that go side by side, and one that fails late."""
+@pytest.mark.parametrize(
+    "check",
+    [check_kills, partial(check_shards, merger="kiln"), check_mpi],
+    ids=["kills", "shards", "ranks"],
+)
+def test_it_survives(backend, check):
+    """Long signals that stream, short ones that go side by side, and one that fails late.
+
+    A checkpoint falls between blocks, and a GPU takes each of these signals as one. It gets more of
+    them, or the job would end after a kill or two and start CUDA for round after round.
+    """
     random = np.random.default_rng(4)
     for index, length in enumerate([5_000_000, 900, 0, 6_000_000, 40_000, 4_500_000, 5_000_000]):
         signal = random.standard_normal(length, np.float32)
         signal[-1:] *= np.nan if index == 5 else 1
         np.save(f"signal{index}.npy", signal)
+    for index in range(7, 20 if backend == "cuda" and check is check_kills else 7):
+        os.link("signal0.npy", f"signal{index}.npy")
     settings = {"input.files": ["signal*.npy"], "input.rate": 44100, "resample.rate": 4411}
-    check_on_clusters(Job("kiln-resample", backend, settings | {"jitter.uniform_ps": 1000}))
+    job = Job("kiln-resample", backend, settings | {"jitter.uniform_ps": 1000})
+    job.call("-o", "unbroken.h5", status=3)
     assert "signals/5/samples" not in load("unbroken.h5")
+    check(job, "unbroken.h5")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +237,9 @@ def test_it_survives_kills_shards_and_ranks(backend):
         ({"input.file": None, "input.files": ["*.wav"]}, "no file matches"),
         ({"input.axes": "s"}, "2 x 100"),
         ({"input.duration": 3}, "input.duration"),
-        ({"input.file": "job.toml", "input.rate": None}, "not recognised"),
+        ({"input.file": "job.toml", "input.rate": None}, "not recognised. It must be audio"),
+        ({"input.file": "."}, "input.files"),
+        ({"input.file": "*.npy"}, "input.files"),
         ({"input.file": None, "input.tones": [22050], "input.duration": 1}, "below half"),
         ({"resample.rate": 0}, "above 0"),
         ({"resample.rate": 1e12}, "65536 times"),

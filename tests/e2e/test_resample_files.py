@@ -91,9 +91,25 @@ def test_dither_makes_rounding_errors_white_and_even(cpu_job):
 
 def test_full_scale_passes_through_and_never_wraps(cpu_job):
     extremes = np.tile([-1, 1 - 2**-15], 500)
-    write_wav("in.wav", extremes, 8000, "pcm16")
+    write_wav("in.wav", extremes, 8000)
     cpu_job.run({"output.audio": "out.wav", "output.sample_format": "pcm16"})
     np.testing.assert_allclose(read_wav("out.wav")[1][0], extremes, atol=2**-15, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["out.wav", "out.flac"])
+def test_integers_that_need_no_rounding_get_no_dither(cpu_job, name):
+    samples = noise(2, 5000)
+    write_wav("in.wav", samples, 16000, "pcm16")
+    write_wav("deep.wav", samples, 16000, "pcm24")
+
+    def changed(changes):
+        cpu_job.run({"output.audio": name, "resample.rate": 16000} | changes)
+        return (cpu_job.run({"input.file": name})["signals/0/samples"] != samples).any()
+
+    assert not changed({"output.sample_format": "pcm16"})
+    assert not changed({"output.sample_format": "pcm24"})
+    assert changed({"output.sample_format": "pcm16", "output.gain_db": 1e-5})
+    assert changed({"output.sample_format": "pcm16", "input.file": "deep.wav"})
 
 
 def test_gain_applies_to_all_outputs(job):
@@ -118,6 +134,37 @@ def test_files_that_are_cut_short_are_refused(cpu_job):
         os.truncate(name, os.path.getsize(name) // 2)
         assert name in cpu_job.refusal({"input.file": name}, "-o", "other.h5")
     assert "44100 Hz" in cpu_job.refusal({"input.rate": 48000}, "-o", "other.h5")
+
+
+@pytest.mark.parametrize("counted", [0, 20000])
+def test_a_recording_whose_header_was_not_finished_is_refused(cpu_job, counted):
+    write_wav("in.wav", noise(2, 50000), 44100, "pcm16")
+    data = bytearray(Path("in.wav").read_bytes())
+    data[4:8], data[40:44] = struct.pack("<I", 36 + 4 * counted), struct.pack("<I", 4 * counted)
+    Path("in.wav").write_bytes(data)
+    assert f"counts {counted} samples, but {50000 - counted} more" in cpu_job.refusal()
+
+
+@pytest.mark.parametrize("start", [b"LIST" + struct.pack("<I", 9000), b"ID3\3\0\0\0\0"])
+@pytest.mark.parametrize("length", [0, 5001])
+def test_tags_after_the_samples_are_passed_over(cpu_job, start, length):
+    write_wav("in.wav", noise(1, length), 44100, "pcm24")
+    with open("in.wav", "ab") as file:
+        file.write(start + bytes(9000))
+    np.testing.assert_array_equal(cpu_job.run()["signals/0/samples"], noise(1, length))
+
+
+@pytest.mark.skipif(not shutil.which("sox"), reason="there is no sox to write these formats")
+def test_ogg_and_wave64_files_are_read_whole_or_refused(cpu_job):
+    write_wav("in.wav", noise(2, 50001), 44100, "pcm16")
+    for name in ("a.ogg", "b.ogg", "a.w64"):
+        subprocess.check_call(["sox", "in.wav", name])
+        assert cpu_job.run({"input.file": name})["signals/0/samples"].shape == (2, 50001)
+    Path("chain.ogg").write_bytes(Path("a.ogg").read_bytes() + Path("b.ogg").read_bytes())
+    assert "several Ogg streams" in cpu_job.refusal({"input.file": "chain.ogg"}, "-o", "other.h5")
+    for name in ("a.ogg", "a.w64"):
+        os.truncate(name, os.path.getsize(name) * 2 // 3)
+        assert "cut short" in cpu_job.refusal({"input.file": name}, "-o", "other.h5")
 
 
 def test_a_wav_file_from_a_pipe_has_no_length_and_is_read_whole(cpu_job):
