@@ -126,6 +126,9 @@ void SoundFile::continue_from(std::int64_t frame) {
 
 void SoundFile::start_flushing() const {
   sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  // A long file then reuses a few pages of the cache. Fresh ones are slow in a virtual machine.
+  constexpr sf_count_t cached = 64 << 20;
+  if (length_ > cached) posix_fadvise(descriptor_, 0, length_ - cached, POSIX_FADV_DONTNEED);
 }
 
 void SoundFile::close() {
