@@ -38,7 +38,8 @@ std::int64_t promised_bytes(const SoundFile& file, const Path& path) {
   if (file.container() == SF_FORMAT_W64) {
     // The length counts the chunk's header, and may count padding. In a pipe it is about 2^63.
     const std::int64_t length = little_endian(bytes_at(file, path, file.position() - 8, 8));
-    return length > 0 && length < std::int64_t{1} << 62 ? length - 24 - 7 : 0;
+    const bool whole = length < file.length() - file.position() + 24 + 8;
+    return whole || length >= std::int64_t{1} << 62 ? 0 : length - 24;
   }
   if (!has_chunks(file)) return 0;
   const bool aiff = file.container() == SF_FORMAT_AIFF;
