@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 #include <hdf5_hl.h>
-#include <libdeflate.h>
 
 #include <array>
-#include <memory>
-#include <new>
 
 #include "host/io/labelled.hpp"
 
@@ -20,52 +17,51 @@ namespace {
 constexpr std::string_view bare_axis_name = "This is a netCDF dimension but not a netCDF variable.";
 
 /// It is never written, and so takes no space.
-void create_bare_axis(const hdf5::File& file, const std::string& path, std::int64_t length) {
+hdf5::Dataset create_bare_axis(const hdf5::File& file, const std::string& path,
+                               std::int64_t length) {
   const auto name = fmt::format("{}{:10}", bare_axis_name, length);
-  call(H5DSset_scale, file.create_dataset(path, ElementType::int8, {length}).id(), name.c_str());
+  hdf5::Dataset axis = file.create_dataset(path, ElementType::int8, {length});
+  call(H5DSset_scale, axis.id(), name.c_str());
+  return axis;
 }
 
-herr_t find_if_numbered(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* numbered) {
+hdf5::Dataset create_numbered_axis(const hdf5::File& file, const std::string& path,
+                                   std::int64_t length) {
+  create_axis(file, {path, length});
+  return file.dataset(path);
+}
+
+herr_t count_if_bare(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* count) {
   std::array<char, 128> name{};
   H5DSget_scale_name(scale, name.data(), name.size());
-  *static_cast<bool*>(numbered) = !std::string_view(name.data()).starts_with(bare_axis_name);
+  if (std::string_view(name.data()).starts_with(bare_axis_name))
+    ++*static_cast<std::size_t*>(count);
   return 1;
 }
 
 hdf5::Dataset create_deflated(const hdf5::File& file, const ItemArray& array,
-                              const std::vector<std::string>& axes) {
+                              const std::vector<hdf5::Dataset>& axes) {
   hdf5::Storage storage{.chunk = array.shape, .deflated = true};
   storage.chunk[0] = array.chunk_rows;
   hdf5::Dataset dataset = file.create_dataset(array.path, array.type, array.shape, storage);
-  attach_axes(file, dataset, axes);
+  for (unsigned i = 0; i < axes.size(); ++i) call(H5DSattach_scale, dataset.id(), axes[i].id(), i);
   return dataset;
 }
 
 }  // namespace
 
-std::vector<std::byte> deflate_chunk(std::span<const std::byte> values) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), values.size());
-  const auto packed = std::make_unique_for_overwrite<std::byte[]>(room);
-  const std::size_t size =
-      libdeflate_zlib_compress(compressor.get(), values.data(), values.size(), packed.get(), room);
-  return {packed.get(), packed.get() + size};
-}
-
 hdf5::Dataset create_item_array(const hdf5::File& file, const ItemArray& array) {
-  std::vector<std::string> axes(array.axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    axes[i] = Path(array.path).replace_filename(array.axes[i]).string();
-    if (array.numbered || i + 1 < axes.size()) {
-      create_axis(file, {axes[i], array.shape[i]});
-    } else {
-      create_bare_axis(file, axes[i], array.shape[i]);
-    }
+  std::vector<std::string> paths(array.axes.size());
+  std::vector<hdf5::Dataset> axes;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    paths[i] = Path(array.path).replace_filename(array.axes[i]).string();
+    const auto create =
+        i + array.bare_axes < paths.size() ? create_numbered_axis : create_bare_axis;
+    axes.push_back(create(file, paths[i], array.shape[i]));
   }
-  hdf5::Dataset dataset = array.chunk_rows > 0 ? create_deflated(file, array, axes)
-                                               : create_array(file, {array.path, array.type, axes});
+  hdf5::Dataset dataset = array.chunk_rows > 0
+                              ? create_deflated(file, array, axes)
+                              : create_array(file, {array.path, array.type, paths});
   for (const auto& [name, value] : array.attributes) dataset.set(name, value);
   return dataset;
 }
@@ -76,8 +72,9 @@ ItemArray describe_item_array(const std::string& path, const hdf5::Dataset& data
     array.type = static_cast<ElementType>(static_cast<int>(array.type) + 1);
   }
   for (const std::string& axis : axes_of(dataset)) array.axes.push_back(Path(axis).filename());
-  call(H5DSiterate_scales, dataset.id(), array.shape.size() - 1, nullptr, find_if_numbered,
-       &array.numbered);
+  for (unsigned axis = 0; axis < array.shape.size(); ++axis) {
+    call(H5DSiterate_scales, dataset.id(), axis, nullptr, count_if_bare, &array.bare_axes);
+  }
   for (const std::string& name : dataset.attribute_names()) {
     if (name != "DIMENSION_LIST") array.attributes.emplace_back(name, dataset.number(name));
   }

@@ -20,15 +20,12 @@ struct ItemArray {
   /// If not zero, it is deflated in chunks of this length along the first axis.
   std::int64_t chunk_rows = 0;
   std::vector<std::pair<std::string, double>> attributes;
-  /// False leaves the last axis without values, where they would outweigh the array.
-  bool numbered = true;
+  /// So many of the last axes have no values, where those would outweigh the array.
+  std::size_t bare_axes = 0;
 };
 
-/// All chunks of an ItemArray, in order.
+/// All chunks of an ItemArray, in order, as zlib streams. The last is padded to the others' size.
 using DeflatedChunks = std::vector<std::vector<std::byte>>;
-
-/// Compresses one chunk, on any thread. The last chunk must be padded to the size of the others.
-std::vector<std::byte> deflate_chunk(std::span<const std::byte> values);
 
 hdf5::Dataset create_item_array(const hdf5::File& file, const ItemArray& array);
 ItemArray describe_item_array(const std::string& path, const hdf5::Dataset& dataset);

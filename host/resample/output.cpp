@@ -25,7 +25,7 @@ ItemArray samples_array(const Signal& signal, ElementType type) {
           .axes = {"channel", "sample"},
           .shape = {signal.input.channels, signal.length},
           .attributes = {{"rate", signal.rate}},
-          .numbered = false};
+          .bare_axes = 1};
 }
 
 void report_signal(Sink& sink, const Signal& signal, double peak, const std::string& error) {

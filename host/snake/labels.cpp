@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "host/core/parallel.hpp"
+#include "host/io/deflate_runs.hpp"
 
 namespace kiln::snake {
 namespace {
@@ -89,7 +90,7 @@ Strip label_strip(const Picture& picture, const std::vector<Region>& regions, in
     }
     if (statistics.area > 0) strip.statistics.emplace_back(i, statistics);
   }
-  if (keep_labels) strip.chunk = deflate_chunk(std::as_bytes(std::span(labels)));
+  if (keep_labels) strip.chunk = deflate_runs(std::as_bytes(std::span(labels)), sizeof(Label));
   return strip;
 }
 
@@ -106,13 +107,18 @@ void Statistics::add(const Statistics& other) {
   y_sum += other.y_sum;
 }
 
-ItemArray label_array(std::int64_t image, const Bounds& size, const Method& method) {
+ElementType label_type(const Method& method) {
   const bool bytes = method.objects <= std::numeric_limits<std::uint8_t>::max();
+  return bytes ? ElementType::uint8 : ElementType::int32;
+}
+
+ItemArray label_array(std::int64_t image, const Bounds& size, const Method& method) {
   return {.path = fmt::format("/labels/{}/label", image),
-          .type = bytes ? ElementType::uint8 : ElementType::int32,
+          .type = label_type(method),
           .axes = {"y", "x"},
           .shape = {size.height(), size.width()},
-          .chunk_rows = strip_rows(size)};
+          .chunk_rows = strip_rows(size),
+          .bare_axes = 2};
 }
 
 Labelling label_pixels(const Picture& picture, const std::vector<Object>& objects,

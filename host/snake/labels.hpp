@@ -27,6 +27,7 @@ struct Labelling {
 };
 
 /// Labels are bytes where that is enough for the most objects that the method allows.
+ElementType label_type(const Method& method);
 ItemArray label_array(std::int64_t image, const Bounds& size, const Method& method);
 
 /// `array` is null if only the statistics are wanted.

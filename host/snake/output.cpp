@@ -105,6 +105,11 @@ void lay_out(const Settings& settings, Plan& plan) {
                  {"/objects/gain", float64, {object_axis}, "nat"},
                  {"/contours/vertices", int32, {"/contours/vertex", "/xy"}, "pixel"}};
   plan.item_files = settings.overlays;
+  if (!settings.labels) return;
+  const std::size_t label_bytes = hdf5::element_bytes(label_type(settings.method));
+  for (const Source& source : settings.sources) {
+    plan.item_array_bytes += static_cast<double>(size_of(source).pixels() * label_bytes);
+  }
 }
 
 void write_results(Sink& sink, const Settings& settings, std::int64_t first,
