@@ -32,6 +32,8 @@ std::unique_ptr<ImageFile> open_format(const Path& path, const std::string& data
   if (start.starts_with("II") || start.starts_with("MM")) return open_tiff(path);
   if (start.starts_with("P2") || start.starts_with("P5")) return open_pgm(path);
   if (is_npy(path) || is_hdf5(path)) return open_array_images(path, dataset);
+  if (start.starts_with("\xff\xd8\xff"))
+    fail("it is a JPEG; use the original, or convert it to PNG");
   fail("it is {}", start.empty() ? "empty" : "not a PNG, TIFF, PGM, HDF5 or .npy file");
 }
 
@@ -85,15 +87,19 @@ std::unique_ptr<ImageFile> ImageFile::open(const Path& path, const std::string& 
 void ImageFile::check_channel(std::int64_t page, std::optional<int> channel) const {
   const ImagePage& layout = headers.at(page);
   const int bands = layout.channels - (layout.alpha ? 1 : 0);
-  if (channel ? *channel < layout.channels : layout.colour || bands == 1) return;
-  refuse("{} has {} channel{}: set channel to a number from 0 to {}", location.string(),
-         layout.channels, layout.channels == 1 ? "" : "s", layout.channels - 1);
+  const int channels = layout.channels * layout.stack_channels;
+  if (channel ? *channel < channels : layout.colour || bands == 1) return;
+  if (channels == 1)
+    refuse("{} has 1 channel, so channel must be 0 or left out", location.string());
+  refuse("{} has {} channels: set channel to a number from 0 to {}", location.string(), channels,
+         channels - 1);
 }
 
 Image ImageFile::read(std::int64_t page, std::optional<int> channel,
                       std::optional<double> nodata) const {
   check_channel(page, channel);
   const ImagePage& layout = headers[page];
+  if (layout.stack_channels > 1) channel.reset();
   Image image{layout.width, layout.height,
               naming_file(location, [&] { return read_samples(page); })};
   const auto any_nodata = nodata ? nodata : layout.nodata;

@@ -32,9 +32,17 @@ struct ImagePage {
   int sample_bytes = 2;  ///< In Samples.
   bool colour = false;   ///< The first three channels are red, green and blue.
   bool alpha = false;    ///< The last channel is.
+  /// A hyperstack has a page for each of its channels.
+  int stack_channels = 1;
+  int stack_channel = 0;
   std::optional<double> nodata;
   std::optional<MapPlacement> placement;
 };
+
+inline bool is_of_another_channel(const ImagePage& page, std::optional<int> channel) {
+  return page.stack_channels > 1 && channel && *channel < page.stack_channels &&
+         *channel != page.stack_channel;
+}
 
 /// One value for each pixel, row by row. Missing pixels are NaN, or equal `nodata`.
 struct Image {
@@ -44,7 +52,8 @@ struct Image {
   std::optional<std::uint16_t> nodata;  ///< Only with 16-bit samples.
 };
 
-/// Holds no file open, and any threads may read at once. Errors are InputErrors that name the file.
+/// Holds no file open before its first page is read or after its last, and any threads may read at
+/// once. Errors are InputErrors that name the file.
 class ImageFile {
  public:
   /// Reads the headers, and tells the format by the first bytes. `dataset` is for HDF5 files that

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
@@ -178,22 +180,57 @@ Samples with_mask(const Samples& samples, const Samples& mask, int channels) {
   return std::visit(join, samples);
 }
 
-std::int64_t imagej_frames(const TiffFile& file) {
-  const char* description = file.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-  constexpr std::string_view key = "\nimages=";
-  const std::string_view text = description;
+/// What follows the first `key`, or nothing.
+std::string_view after(std::string_view text, std::string_view key) {
   const std::size_t place = text.find(key);
-  if (!text.starts_with("ImageJ=") || place == std::string_view::npos) return 0;
+  return place == std::string_view::npos ? "" : text.substr(place + key.size());
+}
+
+std::int64_t count_after(std::string_view text, std::string_view key) {
+  const std::string_view digits = after(text, key);
+  int count = 1;
+  std::from_chars(digits.data(), digits.data() + digits.size(), count);
+  return std::max(count, 1);
+}
+
+std::int64_t imagej_frames(const TiffFile& file, std::string_view description) {
+  if (!description.starts_with("ImageJ=")) return 0;
   // It counts the channels of a colour page as frames.
-  return std::strtoll(description + place + key.size(), nullptr, 10) /
-         file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  return count_after(description, "\nimages=") / file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+}
+
+/// Gives each page of an ImageJ hyperstack or an OME-TIFF its channel, if the pages are just those
+/// of one stack, in its order.
+void assign_channels(std::string_view description, std::vector<ImagePage>& pages) {
+  const bool imagej = description.starts_with("ImageJ=");
+  const std::string_view order =
+      imagej ? "CZT" : after(description, "DimensionOrder=\"XY").substr(0, 3);
+  const auto length = [&](char axis) {
+    const char* word = axis == 'C' ? "\nchannels=" : axis == 'Z' ? "\nslices=" : "\nframes=";
+    return count_after(description, imagej ? word : fmt::format(" Size{}=\"", axis));
+  };
+  const std::int64_t channels = length('C');
+  std::int64_t planes = 1;
+  std::int64_t stride = 0;
+  for (const char axis : order) {
+    if (axis == 'C') stride = planes;
+    planes *= length(axis);
+    if (planes > std::ssize(pages)) return;
+  }
+  if (stride == 0 || planes != std::ssize(pages)) return;
+  if (std::ranges::any_of(pages, [](const ImagePage& page) { return page.channels > 1; })) return;
+  for (std::int64_t i = 0; i < planes; ++i) {
+    pages[i].stack_channels = static_cast<int>(channels);
+    pages[i].stack_channel = static_cast<int>(i / stride % channels);
+  }
 }
 
 class TiffImages final : public ImageFile {
  public:
   explicit TiffImages(const Path& path) : ImageFile(path) {
     const TiffFile file(path);
-    const std::int64_t promised = imagej_frames(file);
+    const std::string description = file.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+    const std::int64_t promised = imagej_frames(file, description);
     while (true) {
       // Overviews and thumbnails are not images of their own.
       const auto role = file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE);
@@ -209,6 +246,7 @@ class TiffImages final : public ImageFile {
           "save it as BigTIFF or OME-TIFF",
           promised, headers.size());
     }
+    assign_channels(description, headers);
   }
 
  private:

@@ -4,6 +4,25 @@
 #include "host/snake/overlay.hpp"
 
 namespace kiln::snake {
+namespace {
+
+Findings find(const Picture& picture, Method method, Engine& engine, const std::stop_token& stop) {
+  const auto run = [&] {
+    return method.objects == 1 ? find_one_object(picture, method, engine)
+                               : find_objects(picture, method, engine, stop);
+  };
+  Findings findings = run();
+  // Blocks that are mostly empty tell nothing of a camera's gain, and leave the dispersion at 1.
+  if (method.noise != Noise::poisson || method.dispersion || findings.dispersion != 1)
+    return findings;
+  const double photon = picture.photon_size();
+  constexpr double tolerated = 1.5;
+  if (photon == 0 || std::max(photon, 1 / photon) < tolerated) return findings;
+  method.dispersion = photon;
+  return run();
+}
+
+}  // namespace
 
 void SharedEngine::count_callers(int change) {
   const std::scoped_lock held(mutex_);
@@ -83,10 +102,9 @@ ImageResult ImageTask::run_one(std::int64_t image, const std::stop_token& stop) 
     return {error.what()};
   }
   const Method& method = settings_.method;
-  ImageResult result{.findings = method.objects == 1
-                                     ? find_one_object(*picture, method, engine_)
-                                     : find_objects(*picture, method, engine_, stop)};
+  ImageResult result{.findings = find(*picture, method, engine_, stop)};
   if (stop.stop_requested()) return result;
+  picture->restore_wild_pixels();
   const ItemArray array = label_array(image, size_of(source), method);
   result.labelling =
       label_pixels(*picture, result.findings.objects, settings_.labels ? &array : nullptr);

@@ -86,6 +86,8 @@ Picture::Picture(const Source& source, const Settings& settings)
       levels_{.width = static_cast<int>(image_.width), .height = static_cast<int>(image_.height)},
       law_{settings.method.noise, settings.method.polarity} {
   if (settings.values != Values::intensity) convert_to_intensity(image_, source, settings.values);
+  wild_pixels_ = find_wild_pixels(image_, law_.is_gaussian() ? -infinity : 0);
+  set_wild_pixels(&WildPixel::tame_value);
   const auto take = [&]<class Sample>(const LargeVector<Sample>& samples) {
     if constexpr (std::is_floating_point_v<Sample>) {
       quantise(samples, source);
@@ -96,6 +98,28 @@ Picture::Picture(const Source& source, const Settings& settings)
     }
   };
   std::visit(take, image_.samples);
+}
+
+double Picture::photon_size() const {
+  double squares = 0;
+  double sum = 0;
+  for (std::int64_t i = 1; i < levels_.bounds().pixels(); ++i) {
+    const std::uint32_t left = levels_.at(i - 1);
+    const std::uint32_t right = levels_.at(i);
+    if (left == levels_.missing || right == levels_.missing) continue;
+    const double step = static_cast<double>(right) - left;
+    squares += step * step;
+    sum += static_cast<double>(right) + left;
+  }
+  return sum > 0 ? law_.level_size * squares / sum : 0;
+}
+
+void Picture::set_wild_pixels(double WildPixel::* value) {
+  const auto set = [&]<class Sample>(LargeVector<Sample>& samples) {
+    for (const WildPixel& pixel : wild_pixels_)
+      samples[pixel.index] = static_cast<Sample>(pixel.*value);
+  };
+  std::visit(set, image_.samples);
 }
 
 template <class Real>

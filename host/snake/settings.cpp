@@ -122,8 +122,9 @@ void check_source(const Source& source, const Settings& settings) {
 std::vector<Source> list_pages(const Path& path, const std::shared_ptr<const ImageFile>& file,
                                const Settings& settings) {
   std::vector<Source> sources;
-  for (const ImagePage& header : file->pages()) {
-    sources.push_back({path, file, std::ssize(sources), header});
+  for (std::int64_t page = 0; page < std::ssize(file->pages()); ++page) {
+    if (is_of_another_channel(file->pages()[page], settings.channel)) continue;
+    sources.push_back({path, file, page, file->pages()[page]});
     try {
       check_source(sources.back(), settings);
     } catch (const InputError& error) {
@@ -133,10 +134,24 @@ std::vector<Source> list_pages(const Path& path, const std::shared_ptr<const Ima
   return sources;
 }
 
+Path read_one_file(const Setting& file) {
+  const Path path = file.path();
+  std::error_code unknown;
+  if (std::filesystem::is_directory(path, unknown)) {
+    file.refuse(R"(it is a folder; for a batch, set input.files = ["{}"] instead)",
+                (path / "*").string());
+  }
+  if (!std::filesystem::exists(path, unknown) &&
+      path.string().find_first_of("*?") != std::string::npos) {
+    file.refuse("a pattern belongs in input.files");
+  }
+  return file.input_file();
+}
+
 std::vector<Source> open_files(const Setting& input, const Settings& settings) {
   const std::string dataset = input["dataset"].given() ? input["dataset"].text() : "";
   const auto paths = input["files"].given() ? read_file_list(input["files"])
-                                            : std::vector{input["file"].input_file()};
+                                            : std::vector{read_one_file(input["file"])};
   std::vector<std::vector<Source>> by_file(paths.size());
   parallel_for(std::ssize(paths), 1, [&](std::int64_t i, std::int64_t) {
     try {

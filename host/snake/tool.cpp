@@ -44,7 +44,8 @@ struct Schedule {
         std::min<std::int64_t>(available_memory() / 256, 1 << (on_gpu ? 27 : 28));
     workers = fitting(room, on_gpu ? 96 : thread_count());
     images_per_task = on_gpu || workers < thread_count() ? workers : 4 * workers;
-    read_ahead = on_gpu ? 2 : workers == thread_count() ? 1 : 0;
+    // Behind the images on the GPU, others are being labelled, waiting, and being decoded.
+    read_ahead = on_gpu ? (workers > 1 ? 3 : 2) : workers == thread_count() ? 1 : 0;
     const std::int64_t at_once =
         std::min<std::int64_t>(images, on_gpu ? workers * (1 + read_ahead) : workers);
     host_bytes = image_bytes * static_cast<double>(at_once);
@@ -80,9 +81,13 @@ Facts describe(const Settings& settings) {
       {"snake",
        fmt::format("{} noise; {}, gaining over {:.4g} nats times the dispersion",
                    noise_name(method.noise), sought, Thresholds(method, size_of(largest)).object)}};
-  const auto unusable = std::ranges::count_if(
-      settings.sources, [](const Source& source) { return !source.error.empty(); });
-  if (unusable > 0) facts.emplace_back("left out", format_count(unusable, "image"));
+  const auto is_unusable = [](const Source& source) { return !source.error.empty(); };
+  if (const auto count = std::ranges::count_if(settings.sources, is_unusable); count > 0) {
+    facts.emplace_back(
+        "left out",
+        fmt::format("{}{} {}", format_count(count, "image"), count > 1 ? ". The first:" : ":",
+                    std::ranges::find_if(settings.sources, is_unusable)->error));
+  }
   if (!settings.overlays.empty()) {
     facts.emplace_back("overlay",
                        settings.overlays[0].string() + (settings.is_batch ? ", ..." : ""));

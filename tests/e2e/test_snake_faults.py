@@ -82,13 +82,23 @@ def pure_noise(kind, shape):
         ),
         "speckle": lambda: ("gamma", chance.standard_exponential(shape)),
         "sparse counts": lambda: ("poisson", chance.poisson(0.05, shape)),
+        "sparse with gain": lambda: ("poisson", 100 * chance.poisson(0.003, shape)),
         "camera gain": lambda: ("poisson", 12 * chance.poisson(20, shape)),
     }[kind]()
 
 
 @pytest.mark.parametrize("objects", [1, "all"])
 @pytest.mark.parametrize(
-    "kind", ["normal", "blurred", "speckle", "oversampled speckle", "sparse counts", "camera gain"]
+    "kind",
+    [
+        "normal",
+        "blurred",
+        "speckle",
+        "oversampled speckle",
+        "sparse counts",
+        "sparse with gain",
+        "camera gain",
+    ],
 )
 def test_pure_noise_has_no_object(snake, kind, objects):
     noise, images = pure_noise(kind, (12, 200, 256))
@@ -115,6 +125,42 @@ def test_missing_pixels_count_for_nothing(snake):
     for marked, nodata in [(image, 65535), (image.astype(np.int16), -9999)]:
         mask = snake.mask(np.where(missing, nodata, marked), {"input.nodata": nodata})
         np.testing.assert_array_equal(mask, found)
+
+
+@pytest.mark.parametrize("objects", [1, "all"])
+@pytest.mark.parametrize(
+    ("dtype", "wild", "noise"),
+    [
+        ("u2", 65535, "gaussian"),
+        ("u2", 0, "gaussian"),
+        ("u2", 65535, "poisson"),
+        ("f4", 1e30, "gaussian-shared"),
+    ],
+)
+def test_hot_and_dead_pixels_mislead_no_snake(snake, dtype, wild, noise, objects):
+    truth = disc((240, 320), 140, 110, 60)
+    image = (noisy(truth, "2") // 10 + 2000).astype(dtype)
+    image[[0, 30, 110, 110, 200, 239], [0, 300, 140, 141, 17, 100]] = wild
+    result = snake.on(image, {"snake.noise": noise, "snake.objects": objects})
+    assert len(result["objects/area"]) == 1
+    assert iou(labels_of(result), truth) > 0.98
+    expected = image[labels_of(result) == 1].astype(float).mean()
+    np.testing.assert_allclose(result["objects/mean"], expected)
+
+
+def test_a_bright_speck_is_no_hot_pixel(snake):
+    speck = box((240, 320), 200, 50, 202, 52)
+    np.testing.assert_array_equal(snake.mask(noisy(speck, "60")), speck)
+
+
+@pytest.mark.parametrize("objects", [1, "all"])
+def test_sparse_photons_with_any_camera_gain(snake, objects):
+    truth = disc((400, 400), 150, 220, 50)
+    counts = np.random.default_rng(0).poisson(0.002 + 0.08 * truth)
+    images = np.stack([gain * counts for gain in (1, 100, 1 / 255)])
+    result = snake.on(images, {"snake.noise": "poisson", "snake.objects": objects})
+    assert list(result["images/object_count"]) == [1, 1, 1]
+    assert min(iou(labels_of(result, i), truth) for i in range(3)) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -168,7 +214,7 @@ def test_the_storage_type_changes_nothing(snake):
     ],
 )
 def test_impossible_values_are_refused_by_name(snake, value, changes, words):
-    image = np.ones((20, 30), np.float32)
+    image = np.random.default_rng(0).uniform(1, 1.1, (20, 30)).astype(np.float32)
     image[3, 7] = value
     np.save("image.npy", image)
     for extra in ([], ["--check"]):
@@ -198,6 +244,8 @@ def test_amplitudes_and_decibels_become_intensities(snake):
         ({"input.channel": 1}, "1 channel"),
         ({"input.files": ["*.npy"]}, "not both"),
         ({"input.file": None, "input.files": ["*.png"]}, "no file matches"),
+        ({"input.file": "*.npy"}, "input.files"),
+        ({"input.file": "."}, "input.files"),
         ({"input.file": None}, "name an image"),
         ({"output.overlays": "a"}, "overlay"),
     ],

@@ -113,6 +113,44 @@ def test_a_channel_is_chosen_from_any_layout(snake):
     assert_all_like_the_first(batch(snake, "*.tif", "*.npy").run({"input.channel": 1}), 3)
 
 
+@pytest.mark.parametrize("channels", [2, 4, 5])
+def test_the_channels_of_an_array_are_neither_columns_nor_alpha(channels):
+    sparse = np.uint16(NOISE > 1000)
+    np.save("image.npy", np.dstack([DEEP] + [sparse] * (channels - 1)))
+    assert f"{channels} channels" in Snake("cpu").refusal()
+    assert_all_like_the_first(Snake("cpu").run({"input.channel": 0}), 1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "axes", "pages"),
+    [("imagej", "TCYX", [1, 3, 5]), ("ome", "ZCYX", [1, 3, 5]), ("ome", "CTYX", [3, 4, 5])],
+)
+def test_a_channel_is_chosen_from_a_hyperstack(kind, axes, pages):
+    stack = np.moveaxis(np.array([[NOISE] * 3, [DEEP] * 3]), 0, axes.index("C"))
+    tifffile.imwrite("stack.tif", stack, metadata={"axes": axes}, **{kind: True})
+    job = Snake("cpu", {"input.file": "stack.tif"})
+    assert "2 channels" in job.refusal({"input.channel": 2})
+    result = job.run({"input.channel": 1})
+    assert list(result["images/page"]) == pages
+    assert_all_like_the_first(result, 3)
+    assert list(job.run()["images/page"]) == list(range(6))
+
+
+def test_a_jpeg_is_refused_by_name():
+    Image.fromarray(np.uint8(TRUTH)).save("photo.jpg")
+    assert "JPEG" in Snake("cpu").refusal({"input.file": "photo.jpg"})
+
+
+def test_check_counts_the_labels_and_says_what_is_left_out():
+    np.save("a.npy", np.zeros((3, 1024, 1024), np.uint8))
+    Path("b.npy").touch()
+    job = batch(Snake("cpu"), "?.npy")
+    assert "b.npy: it is empty" in job.call("--check").stdout
+    assert "(3 MiB of arrays" in job.call("--check").stdout
+    assert "(12 MiB of arrays" in job.but({"snake.objects": "all"}).call("--check").stdout
+    assert " B of arrays" in job.but({"output.labels": False}).call("--check").stdout
+
+
 def test_a_palette_is_looked_up(snake):
     greys = np.uint8(DEEP - 900)
     order = np.random.default_rng(0).permutation(256).astype(np.uint8)
