@@ -61,10 +61,38 @@ hdf5::Dataset write_labels(const hdf5::File& file, const std::string& path,
   return axis;
 }
 
-herr_t keep_scale_path(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* target) {
-  auto& path = *static_cast<std::string*>(target);
-  path.resize(std::max<ssize_t>(H5Iget_name(scale, nullptr, 0), 0));
-  H5Iget_name(scale, path.data(), path.size() + 1);
+std::string path_of(hid_t object) {
+  std::string path(std::max<ssize_t>(H5Iget_name(object, nullptr, 0), 0), '\0');
+  H5Iget_name(object, path.data(), path.size() + 1);
+  return path;
+}
+
+/// The name of an object in a group, or nothing.
+std::string name_in_group(hid_t object, const Path& group) {
+  struct Search {
+    hobj_ref_t wanted{};
+    std::string name;
+  } search;
+  const auto compare = [](hid_t parent, const char* name, const H5L_info_t* link, void* target) {
+    auto& [wanted, found] = *static_cast<Search*>(target);
+    hobj_ref_t other{};
+    const bool same = link->type == H5L_TYPE_HARD &&
+                      H5Rcreate(&other, parent, name, H5R_OBJECT, -1) >= 0 && other == wanted;
+    if (same) found = name;
+    return herr_t{same ? 1 : 0};
+  };
+  if (H5Rcreate(&search.wanted, object, ".", H5R_OBJECT, -1) < 0) return "";
+  H5Literate_by_name(object, group.c_str(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, compare,
+                     &search, H5P_DEFAULT);
+  return search.name;
+}
+
+/// The library names a scale by searching the whole file, so the dataset's own group is tried
+/// first.
+herr_t keep_scale_path(hid_t dataset, unsigned /*axis*/, hid_t scale, void* target) {
+  const Path group = Path(path_of(dataset)).parent_path();
+  const std::string name = name_in_group(scale, group);
+  *static_cast<std::string*>(target) = name.empty() ? path_of(scale) : (group / name).string();
   return 1;
 }
 

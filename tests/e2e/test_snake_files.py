@@ -262,6 +262,16 @@ def test_a_batch_of_ten_thousand():
     assert list(result["images/status"]) == [b"ok"] * 10_000
 
 
+def test_a_thousand_label_images_keep_their_axes_in_a_merge():
+    np.save("image.npy", np.zeros((1000, 2, 5), np.uint8))
+    for shard in ("0/2", "1/2"):
+        Snake("cpu").call("--shard", shard)
+    call("kiln", "merge", "job.0-of-2.h5", "job.1-of-2.h5", "-o", "job.h5")
+    with h5py.File("job.h5") as result:
+        axes = [axis[0].name for axis in result["labels/999/label"].dims]
+    assert axes == ["/labels/999/y", "/labels/999/x"]
+
+
 def test_labels_can_be_left_out(snake):
     for changes in ({"output.labels": False}, {"output.arrays": []}):
         result = snake.on(DEEP, changes)
