@@ -173,7 +173,8 @@ void Chains::refuse_start(int chain, const Starts& starts, double trial_density)
   if (!std::isfinite(trial_density)) {
     refuse(
         "{} is {} at {}. Declare the parameters' bounds, or set sampler.initial to a point where "
-        "it is finite",
+        "it is finite. Data outside a density's support, or its arguments in the wrong order, do "
+        "this too",
         density,
         std::isnan(trial_density) ? "NaN"
         : trial_density < 0       ? "-infinity"

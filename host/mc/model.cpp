@@ -5,6 +5,7 @@
 #include "host/core/error.hpp"
 #include "host/core/text.hpp"
 #include "host/mc/rewrite.hpp"
+#include "host/mc/slips.hpp"
 
 namespace kiln::mc {
 namespace {
@@ -210,6 +211,7 @@ Model::Model(const Setting& table) {
                               max_tracked, max_derived);
     }
   }
+  refuse_slips(*this);
 }
 
 const Datum* Model::find_datum(std::string_view name) const {

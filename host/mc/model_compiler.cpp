@@ -58,6 +58,24 @@ int model_line_in(std::string_view message) {
   return line;
 }
 
+/// What may lie behind a compiler's complaint.
+std::string hint(const Model& model, std::string_view complaint) {
+  const auto says = [&](std::string_view words) {
+    return complaint.find(words) != std::string_view::npos;
+  };
+  if (says("operator") && says("Array<"))
+    return ". This is an array, and arithmetic takes single numbers: index it in a loop";
+  if (!says("declar") && !says("undefined")) return "";
+  if (says("_rng")) {
+    return ". Only model.generated draws random numbers, with uniform_rng, normal_rng, "
+           "exponential_rng and bernoulli_rng";
+  }
+  if (says("_lpdf") || says("_lpmf"))
+    return ". docs/mc-models.md lists the densities. Those of counts end in _lpmf";
+  return model.data_names.empty() ? ". The model has no data or constants"
+                                  : ". The data and constants are " + join(model.data_names, ", ");
+}
+
 /// The first error, at the model's line that it is on or that led to it.
 std::string describe_error(const Model& model, const std::string& log) {
   std::istringstream messages(log);
@@ -72,13 +90,7 @@ std::string describe_error(const Model& model, const std::string& log) {
     complaint = colon == std::string::npos ? message : message.substr(colon + 2);
   }
   if (complaint.empty()) fail("the compiler failed: {:.2000}", log);
-  if (complaint.find("declar") != std::string::npos ||
-      complaint.find("undefined") != std::string::npos) {
-    complaint += model.data_names.empty()
-                     ? ". The model has no data or constants"
-                     : ". The data and constants are " + join(model.data_names, ", ");
-  }
-  return blame_line(model, line, fmt::format("{:.600}", complaint));
+  return blame_line(model, line, fmt::format("{:.600}{:.600}", complaint, hint(model, complaint)));
 }
 
 }  // namespace

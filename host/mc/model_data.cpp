@@ -126,6 +126,11 @@ std::vector<Datum> read_columns(const Setting& source, const Wanted& wanted) {
   for (const std::string& heading : headings) {
     if (const std::string name = name_of_column(heading); wanted(name)) data.push_back({name});
   }
+  if (data.empty() && wanted.names.contains("N")) {
+    std::vector<std::string> names(headings.size());
+    std::ranges::transform(headings, names.begin(), name_of_column);
+    source.refuse("the model uses none of its columns, which are {:.600}", join(names, ", "));
+  }
   if (data.empty()) return data;
   const std::int64_t rows = std::ssize(values) / std::ssize(data);
   for (std::size_t i = 0; i < values.size(); ++i) data[i % data.size()].values.push_back(values[i]);

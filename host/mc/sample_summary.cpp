@@ -17,6 +17,8 @@ constexpr double outlier_limit = 0.02;
 constexpr double divergence_limit = 0.01;
 /// Noise of this size in the log density begins to show in the draws.
 constexpr double rounding_limit = 0.1;
+/// Chains that disagree by this much have found nothing to hold them.
+constexpr double runaway_sd = 1e30;
 constexpr std::size_t rows_shown = 30;
 
 struct Row : Diagnostics {
@@ -130,9 +132,10 @@ Facts tabulate(const std::vector<Row>& rows, const Run& run) {
     const Row& row = rows[i];
     facts.emplace_back(
         run.names[i],
-        fmt::format("{:11.6g} {:10.5g} {:10.5g} {:10.5g} {:10.5g} {:8.2g} {:8.0f} {:8.0f} {:7.3f}",
-                    row.mean, row.sd, row.q05, row.q50, row.q95, row.mcse_mean, row.ess_bulk,
-                    row.ess_tail, nested ? row.nested_r_hat : row.r_hat));
+        fmt::format(
+            "{:>11.6g} {:>10.5g} {:>10.5g} {:>10.5g} {:>10.5g} {:>8.2g} {:>8.0f} {:>8.0f} {:>7.3f}",
+            row.mean, row.sd, row.q05, row.q50, row.q95, row.mcse_mean, row.ess_bulk, row.ess_tail,
+            nested ? row.nested_r_hat : row.r_hat));
   }
   if (rows.size() > rows_shown)
     facts.emplace_back("...", fmt::format("{} more in /summary", rows.size() - rows_shown));
@@ -143,7 +146,28 @@ Facts tabulate(const std::vector<Row>& rows, const Run& run) {
                     format_count(run.covered_chains, "chain"),
                     run.stride > 1 ? fmt::format(", at one draw in {}", run.stride) : ""));
   }
+  for (auto i = static_cast<std::size_t>(run.parameters); i < rows.size(); ++i) {
+    if (!std::isnan(rows[i].mean)) continue;
+    facts.emplace_back(
+        "no mean",
+        fmt::format("in some draws, model.generated leaves {} unset or not finite", run.names[i]));
+    break;
+  }
   return facts;
+}
+
+/// Says how much of the posterior each histogram misses.
+void note_histograms(const hdf5::File& result, const Run& run, Facts& facts) {
+  for (const Path place : result.datasets()) {
+    if (place.parent_path().parent_path() != "/histogram" || place.filename() != "outside")
+      continue;
+    const double outside = result.dataset(place).read<double>()[0];
+    if (outside == 0) continue;
+    facts.emplace_back("outside", fmt::format("{:.3g}% of draws miss the range of the histogram {}",
+                                              100 * outside / static_cast<double>(run.chains) /
+                                                  static_cast<double>(run.draws),
+                                              place.parent_path().filename().string()));
+  }
 }
 
 /// Each warning names the quantity for which its measure is worst.
@@ -166,6 +190,8 @@ void judge_chains(const std::vector<Row>& rows, const Run& run,
   const double limit = std::sqrt(r_hat_limit * r_hat_limit +
                                  (nested ? 1 / static_cast<double>(run.superchain_size) : 0));
   if (const auto [row, name] = worst(r_hat); r_hat(*row) > limit) {
+    if (row->sd > runaway_sd)
+      advice = "It is running off. Is the posterior proper? Try a prior for it";
     warnings.push_back(
         fmt::format("the chains have not converged: {}R-hat is {:.3f} for {}, above {:.3g}. {}",
                     nested ? "nested " : "", r_hat(*row), name, limit, advice));
@@ -232,6 +258,7 @@ Outcome summarise_chains(const hdf5::File& result, const SideFiles& /*side_files
     result.dataset("/sample_stats/diverging").set("dtype", std::string("bool"));
   write_rows(result, rows);
   Outcome outcome{tabulate(rows, run)};
+  note_histograms(result, run, outcome.facts);
   judge_chains(rows, run, outcome.warnings);
   judge_transitions(result, run, outcome);
   return outcome;

@@ -94,6 +94,10 @@ SessionSettings read_session_settings(const Setting& config) {
   settings.block = read_block(table["block"], settings.count);
   settings.spins = static_cast<int>(table["spins"].integer(1, max_spins));
   settings.mode = table["mode"].otherwise("pure").choice({"pure", "pity", "streak"});
+  for (const char* mode : {"pity", "streak"}) {
+    if (table[mode].given() && settings.mode != mode)
+      table[mode].refuse("needs mode = \"{}\"", mode);
+  }
   read_tiers(table["tiers"], settings);
   if (settings.mode == "pity") settings.pity = read_pity(table["pity"]);
   if (settings.mode == "streak") {

@@ -24,6 +24,7 @@ class Tokens {
   /// Whether the name there is being declared as a variable.
   bool declares(int at) const;
 
+  int line(int at) const { return tokens_[at].line; }
   /// The bracket that matches this one.
   int partner(int at) const { return tokens_[at].partner; }
   /// The nearest bracket that is open at this token, or -1.

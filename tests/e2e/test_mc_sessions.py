@@ -153,7 +153,7 @@ def test_both_backends_play_the_same_sessions(cuda):
     ("changes", "words"),
     [
         ({"sessions.tiers": tiers([(0.7, 1), (0.4, 2)])}, "add up to 1.1"),
-        ({"sessions.pity": {"hard": 3}}, "sessions.pity"),
+        ({"sessions.pity": {"hard": 3}}, 'needs mode = "pity"'),
         ({"sessions.mode": "pity"}, "sessions.pity.hard is missing"),
         ({"sessions.spins": 0}, "sessions.spins = 0"),
     ],
