@@ -157,11 +157,15 @@ def test_arviz_and_xarray_read_the_result_and_agree(backend, method, draws):
     assert sorted(table.index) == sorted(summary(result, "mean"))
     for field in ("mean", "sd", "mcse_mean", "ess_bulk", "r_hat"):
         assert summary(result, field) == pytest.approx(dict(table[field]), rel=1e-4), field
-    for name, size in summary(result, "ess_tail").items():
-        assert name == "big" or size == pytest.approx(table["ess_tail"][name], rel=1e-4)
+    # From version 1, ArviZ's summary takes other tails by default than those of Vehtari et al.
+    tails = arviz.ess(data, method="tail", prob=(0.05, 0.95))
+    expected = [float(tails["x"]), *tails["w"].values.ravel()]
+    sizes = [size for name, size in summary(result, "ess_tail").items() if name != "big"]
+    assert sizes == pytest.approx(expected, rel=1e-4)
     assert summary(result, "q95")["x"] == pytest.approx(np.quantile(result["posterior/x"], 0.95))
     assert data.sample_stats["diverging"].dtype == bool
-    assert 0.3 < arviz.loo(data).p_loo < 3
+    loo = arviz.loo(data)
+    assert 0.3 < (loo.p_loo if arviz.__version__.startswith("0.") else loo.p) < 3
     for engine in ("netcdf4", "h5netcdf"):
         with xarray.open_datatree("job.h5", engine=engine) as tree:
             assert tree["posterior/w"].dims == ("chain", "draw", "w_dim_0", "w_dim_1")
