@@ -87,9 +87,14 @@ def check_kills(job, unbroken):
     interval = max(expected["@compute_seconds"] / 30, 0.002)
     command = job.command("-o", output, "--checkpoint-every", interval)
     kills = mid_write = resumed_inside = 0
-    while kills < KILLS:
+
+    def wants_more():
+        # The first kills may all fall in a job's preparation, before any of its items.
+        return kills < KILLS + (0 if resumed_inside else 100)
+
+    while wants_more():
         kills_before, last_share = kills, 0.0
-        while kills < KILLS and not Path(output).exists():
+        while wants_more() and not Path(output).exists():
             moment, sent = [
                 ("running", signal.SIGTERM),
                 ("checkpointing", signal.SIGKILL),
