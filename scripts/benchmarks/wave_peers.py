@@ -16,7 +16,7 @@ def deepwave_rate(bench: Bench, problem: Problem, gradient: bool = False) -> flo
     on_gpu = bench.backend == "cuda"
     # On a CPU Deepwave shares out shots and not the grid, so it gets a shot for each core.
     shots = 1 if on_gpu else len(os.sched_getaffinity(0))
-    steps = (100 if gradient else 200) if on_gpu else 15
+    steps = (100 if gradient else 200) if on_gpu else 30
     velocity = torch.from_numpy(problem.velocity()).to(bench.backend).requires_grad_(gradient)
     source, receivers = (
         torch.tensor([nodes] * shots, device=bench.backend).flip(-1)
@@ -41,9 +41,8 @@ def deepwave_rate(bench: Bench, problem: Problem, gradient: bool = False) -> flo
         traces.detach().cpu()
 
     run(2)
-    extra = bench.median(
-        lambda: seconds_for(lambda: run(2 * steps)) - seconds_for(lambda: run(steps))
-    )
+    longer = bench.median(lambda: seconds_for(lambda: run(2 * steps)))
+    extra = longer - bench.median(lambda: seconds_for(lambda: run(steps)))
     return (2 if gradient else 1) * shots * problem.points * steps / extra
 
 
