@@ -21,11 +21,12 @@ struct Law {
 /// The natural logarithm, to a few units in the last place. The libraries' logarithms round
 /// differently on the CPU and the GPU, which would send a snake down different paths.
 KILN_FORMULA double same_log(double x) {
-  constexpr std::int64_t root_half_bits = 0x3fe6a09e667f3bcd;
-  std::int64_t bits = 0;
+  constexpr std::uint64_t root_half_bits = 0x3fe6a09e667f3bcd;
+  std::uint64_t bits =
+      0;  // Unsigned, as the sums of a trial polygon that crosses itself may be negative.
   std::memcpy(&bits, &x, sizeof x);
-  const std::int64_t exponent = (bits - root_half_bits) >> 52;
-  bits -= exponent * (std::int64_t{1} << 52);
+  const std::int64_t exponent = static_cast<std::int64_t>(bits - root_half_bits) >> 52;
+  bits -= static_cast<std::uint64_t>(exponent) << 52;
   std::memcpy(&x, &bits, sizeof x);
   // log x = 2 atanh s, with |s| under 0.172. Two chains of terms run side by side.
   const double s = (x - 1) / (x + 1);

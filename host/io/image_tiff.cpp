@@ -47,6 +47,10 @@ struct Layout {
       fail("its colours (photometric {}) are not grey, RGB or a palette", photometric);
     }
     if (tile_width == 0 || tile_height == 0 || bits == 0) fail("the TIFF has no pixels");
+    constexpr std::int64_t most_overhang = 4096;
+    if (tiled && (tile_width > width + most_overhang || tile_height > height + most_overhang))
+      fail("it is damaged: its tiles of {} x {} are far larger than the image", tile_width,
+           tile_height);
   }
 
   std::int64_t across() const { return (width + tile_width - 1) / tile_width; }

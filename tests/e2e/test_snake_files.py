@@ -105,6 +105,13 @@ def test_grey_pngs_with_every_filter(dtype):
         np.testing.assert_array_equal(np.fromfile("values.f64"), values.ravel(), name)
 
 
+def test_a_damaged_tile_size_is_refused(snake):
+    tifffile.imwrite("tiles.tif", DEEP, tile=(16, 16))
+    with tifffile.TiffFile("tiles.tif", mode="r+") as file:
+        file.pages[0].tags["TileWidth"].overwrite(2**29 + 16)
+    assert "far larger than the image" in snake.refusal({"input.file": "tiles.tif"})
+
+
 def test_a_channel_is_chosen_from_any_layout(snake):
     bands = np.stack([NOISE, DEEP, NOISE])
     tifffile.imwrite("planar.tif", bands, photometric="rgb", planarconfig="separate", tile=(32, 48))
