@@ -14,6 +14,10 @@
 #include "cuda/wave/launch.hpp"
 #include "cuda/wave/update.cuh"
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#pragma nv_diag_suppress declared_but_not_referenced  // The kernel is empty for these GPUs.
+#endif
+
 namespace kiln::wave::gpu {
 namespace {
 
@@ -29,7 +33,7 @@ struct Windows {
   __host__ __device__ int first(int window) const {
     return (flush && covered.begin == 0 ? 0 : covered.begin - margin) + window * stride();
   }
-  [[maybe_unused]] __device__ NodeRange output(int window) const {
+  __host__ __device__ NodeRange output(int window) const {
     const NodeRange whole{first(window), first(window) + size};
     return covered.within(
         {window == 0 ? 0 : whole.begin + margin, whole.end >= nodes ? nodes : whole.end - margin});

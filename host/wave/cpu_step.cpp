@@ -1,6 +1,6 @@
 // One time step on the CPU, in loops along x that the compiler vectorises. A thread marches a strip
 // of rows along z, narrow enough that the planes which the stencil reads stay in its L2 cache. CPML
-// terms are added to each row while it is still in L1.
+// terms are added to each row while it is still in the cache.
 
 #include "host/wave/cpu_step.hpp"
 
@@ -81,39 +81,55 @@ void absorb_row(const Step& step, const Row row) {
   }
 }
 
-template <int Radius>
-void step_row(const Step& step, NodeRange span, int y, int z) {
+Row row_at(const Step& step, NodeRange span, int y, int z) {
   const std::int64_t first = step.layout.index(0, y, z);
-  const Row row{y,
-                z,
-                span,
-                step.pressure + first,
-                step.before + first,
-                step.next + first,
-                step.courant_squared + first};
-  if (step.sponge()) {
-    update_row<Radius, true>(step, row);
-  } else {
+  return {y,
+          z,
+          span,
+          step.pressure + first,
+          step.before + first,
+          step.next + first,
+          step.courant_squared + first};
+}
+
+/// A row's ends are short, so their CPML runs in a loop of its own, which sets up only once.
+template <int Radius>
+void step_cpml_plane(const Step& step, NodeRange span, NodeRange rows, int z) {
+  for (int y = rows.begin; y < rows.end; ++y) {
+    const Row row = row_at(step, span, y, z);
     update_row<Radius, false>(step, row);
-    absorb_row<Radius, 0, -1>(step, row);
-    absorb_row<Radius, 0, 1>(step, row);
     absorb_row<Radius, 1, -1>(step, row);
     absorb_row<Radius, 1, 1>(step, row);
     absorb_row<Radius, 2, -1>(step, row);
     absorb_row<Radius, 2, 1>(step, row);
   }
-  if (step.free_surface && z > 0 && z <= max_radius) {
-    std::transform(row.next + span.begin, row.next + span.end,
-                   step.next + step.layout.index(span.begin, y, -z), std::negate<>());
+  for (int y = rows.begin; y < rows.end; ++y) {
+    absorb_row<Radius, 0, -1>(step, row_at(step, span, y, z));
+    absorb_row<Radius, 0, 1>(step, row_at(step, span, y, z));
   }
 }
 
-KILN_VECTORISED void step_block(const Step& step, NodeRange span, NodeRange rows,
+void mirror_plane(const Step& step, NodeRange span, NodeRange rows, int z) {
+  for (int y = rows.begin; y < rows.end; ++y) {
+    const float* row = step.next + step.layout.index(span.begin, y, z);
+    std::transform(row, row + span.size(), step.next + step.layout.index(span.begin, y, -z),
+                   std::negate<>());
+  }
+}
+
+KILN_VECTORISED void step_block(const Step& shared, NodeRange span, NodeRange rows,
                                 NodeRange planes) {
   [[maybe_unused]] const FlushDenormals flush;
+  const Step step = shared;  // No store can change a copy, so its fields stay in registers.
   with_radius(step.radius, [&](auto radius) {
     for (int z = planes.begin; z < planes.end; ++z) {
-      for (int y = rows.begin; y < rows.end; ++y) step_row<radius()>(step, span, y, z);
+      if (step.sponge()) {
+        for (int y = rows.begin; y < rows.end; ++y)
+          update_row<radius(), true>(step, row_at(step, span, y, z));
+      } else {
+        step_cpml_plane<radius()>(step, span, rows, z);
+      }
+      if (step.free_surface && z > 0 && z <= max_radius) mirror_plane(step, span, rows, z);
     }
   });
 }
