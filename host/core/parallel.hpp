@@ -2,28 +2,35 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <exception>
+#include <functional>
 
 #include "host/core/machine.hpp"
 
 namespace kiln {
 
 /// Calls `body(begin, end)` on all threads for runs of at most `grain` indices below `count`.
-/// The runs do not depend on the number of threads. An exception reaches the caller.
-template <class Body>
-void parallel_for(std::int64_t count, std::int64_t grain, const Body& body) {
-  std::exception_ptr error;
-#pragma omp parallel for schedule(dynamic) num_threads(thread_count()) if (count > grain)
-  for (std::int64_t begin = 0; begin < count; begin += grain) {
-    try {
-      body(begin, std::min(begin + grain, count));
-    } catch (...) {
-#pragma omp critical(kiln_parallel_error)
-      error = std::current_exception();
-    }
-  }
-  if (error) std::rethrow_exception(error);
-}
+/// The runs do not depend on the number of threads. The earliest run's exception reaches the
+/// caller, and later runs may then be left out.
+///
+/// Loops that several threads start at once share one set of helpers. A loop inside a loop of
+/// several runs stays on its thread.
+void parallel_for(std::int64_t count, std::int64_t grain,
+                  const std::function<void(std::int64_t, std::int64_t)>& body);
+
+/// Below thread_count(), and different for all runs of one loop that are under way at once.
+int thread_index();
+
+/// The threads that a loop would get if this thread started it now.
+int loop_threads();
+
+/// While it lives, its thread's loops stay on that thread: the others have work of their own.
+class SerialLoops {
+ public:
+  SerialLoops();
+  SerialLoops(const SerialLoops&) = delete;
+  SerialLoops& operator=(const SerialLoops&) = delete;
+  ~SerialLoops();
+};
 
 }  // namespace kiln
 

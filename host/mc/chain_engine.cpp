@@ -1,7 +1,5 @@
 #include "host/mc/chain_engine.hpp"
 
-#include <omp.h>
-
 #include "host/core/parallel.hpp"
 #include "host/mc/cpu_compiler.hpp"
 #include "host/mc/model_compiler.hpp"
@@ -43,7 +41,7 @@ class CpuChainEngine final : public ChainEngine {
     parallel_for(tiles, std::max(1, tiles / (16 * thread_count())),
                  [&](std::int64_t begin, std::int64_t end) {
                    entry(launch, static_cast<int>(begin) * tile_chains,
-                         static_cast<int>(end) * tile_chains, counts_[omp_get_thread_num()].data());
+                         static_cast<int>(end) * tile_chains, counts_[thread_index()].data());
                  });
   }
 

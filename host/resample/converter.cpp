@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/core/error.hpp"
+#include "host/core/parallel.hpp"
 #include "host/resample/levels.hpp"
 #include "host/resample/timing.hpp"
 
@@ -13,23 +14,23 @@ using Ending = Design::Ending;
 
 /// Input and output together. A core works best within its cache, and a GPU needs a large block to
 /// fill it.
-double block_bytes(Crew crew, bool gpu) {
-  if (gpu) return crew.whole ? 0x1p27 : 0x1p22;
-  return crew.whole ? std::min(0x1p22 * crew.size(), 0x1p26) : 0x1p19;
+double block_bytes(int threads, bool gpu) {
+  if (gpu) return threads > 1 ? 0x1p27 : 0x1p22;
+  return threads > 1 ? std::min(0x1p22 * threads, 0x1p26) : 0x1p19;
 }
 
-std::int64_t regular_block(const Settings& settings, const Signal& signal, Crew crew, bool gpu) {
+std::int64_t regular_block(const Settings& settings, const Signal& signal, int threads, bool gpu) {
   // The sharp filter is about this many outputs long, and each block reads that much again.
   constexpr double least = 256;
   // The output is copied on its way to the files, so it gets about half of the block at most.
   const double output_bytes = (settings.float64 ? 8.0 : 4.0) * signal.input.channels *
                               std::max(1 + 1 / signal.design.ratio.value(), 1.9);
-  return std::llround(std::max(block_bytes(crew, gpu) / output_bytes, least));
+  return std::llround(std::max(block_bytes(threads, gpu) / output_bytes, least));
 }
 
 /// The most samples over which listed positions are converted in one go.
-std::int64_t widest_run(const Settings& settings, const Signal& signal, Crew crew, bool gpu) {
-  const auto outputs = static_cast<double>(regular_block(settings, signal, crew, gpu));
+std::int64_t widest_run(const Settings& settings, const Signal& signal, int threads, bool gpu) {
+  const auto outputs = static_cast<double>(regular_block(settings, signal, threads, gpu));
   return std::llround(1.25 * outputs * signal.design.by_output.step) + 64;
 }
 
@@ -42,8 +43,8 @@ Range ending_inputs(const Settings& settings, const Design& design, Range wholes
 }
 
 template <class Real>
-void require_finite(const Signal& signal, Block<const Real> block, Crew crew) {
-  if (find_levels(block, crew).finite()) return;
+void require_finite(const Signal& signal, Block<const Real> block) {
+  if (find_levels(block).finite()) return;
   const auto place = std::find_if_not(block.data, block.data + block.size(),
                                       [](Real value) { return std::isfinite(value); }) -
                      block.data;
@@ -57,8 +58,8 @@ void require_finite(const Signal& signal, Block<const Real> block, Crew crew) {
 
 }  // namespace
 
-Blocking::Blocking(const Settings& settings, const Signal& signal, Crew crew, bool gpu)
-    : outputs(regular_block(settings, signal, crew, gpu)) {
+Blocking::Blocking(const Settings& settings, const Signal& signal, int threads, bool gpu)
+    : outputs(regular_block(settings, signal, threads, gpu)) {
   const Design& design = signal.design;
   const int channels = signal.input.channels;
   // Each block of times that are out of order may be a pass over the whole input.
@@ -67,7 +68,7 @@ Blocking::Blocking(const Settings& settings, const Signal& signal, Crew crew, bo
   if (!settings.method.regular) outputs = std::min(outputs, listed_values);
   if (design.ending == Ending::long_sinc) {
     // A fraction of a second, so that a signal to stop is soon heard.
-    const double taps = gpu ? 0x1p34 : 0x1p28 * crew.size();
+    const double taps = gpu ? 0x1p34 : 0x1p28 * threads;
     outputs =
         std::min<std::int64_t>(outputs, std::llround(taps / (signal.sinc_taps(settings) + 1)));
   }
@@ -76,7 +77,7 @@ Blocking::Blocking(const Settings& settings, const Signal& signal, Crew crew, bo
   const Range last =
       design.ending == Ending::none
           ? Range{signal.length / 2 - outputs / 2, outputs}
-          : ending_inputs(settings, design, {0, widest_run(settings, signal, crew, gpu)});
+          : ending_inputs(settings, design, {0, widest_run(settings, signal, threads, gpu)});
   auto samples = static_cast<double>(outputs);
   for (const Range range : design.ranges(last, signal.input.length)) {
     samples += static_cast<double>(range.count);
@@ -89,9 +90,8 @@ Blocking::Blocking(const Settings& settings, const Signal& signal, Crew crew, bo
 }
 
 template <class Real>
-Converter<Real>::Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine,
-                           Crew crew, bool gpu)
-    : settings_(settings), engine_(std::move(engine)), crew_(crew), gpu_(gpu) {}
+Converter<Real>::Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine, bool gpu)
+    : settings_(settings), engine_(std::move(engine)), gpu_(gpu) {}
 
 template <class Real>
 const Tables<Real>& Converter<Real>::tables_for(const Signal& signal) {
@@ -103,7 +103,7 @@ const Tables<Real>& Converter<Real>::tables_for(const Signal& signal) {
 
 template <class Real>
 std::int64_t Converter<Real>::block_length(const Signal& signal) {
-  const std::int64_t outputs = Blocking(settings_, signal, crew_, gpu_).outputs;
+  const std::int64_t outputs = Blocking(settings_, signal, loop_threads(), gpu_).outputs;
   if (signal.design.ending != Ending::none || outputs == signal.length) return outputs;
   const std::int64_t tile = tables_for(signal).banks().back().outputs * engine_->layout().tile_rows;
   const std::int64_t unit = outputs < tile ? pack_samples : tile;
@@ -125,11 +125,11 @@ template <class Real>
 Block<const Real> Converter<Real>::convert_listed(const Signal& signal, Source<Real>& source,
                                                   Range outputs) {
   positions_.resize(outputs.count);
-  crew_.share(outputs.count, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(outputs.count, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
     find_positions(settings_, signal, outputs.first + begin,
                    std::span(positions_).subspan(begin, end - begin));
   });
-  const std::int64_t widest = widest_run(settings_, signal, crew_, gpu_);
+  const std::int64_t widest = widest_run(settings_, signal, loop_threads(), gpu_);
   const auto [low, high] = std::ranges::minmax(positions_, {}, &Position::whole);
   if (high.whole - low.whole < widest) {
     const Range wholes = Range::between(low.whole, high.whole + 1);
@@ -212,15 +212,15 @@ Block<const Real> Converter<Real>::load(const Signal& signal, Source<Real>& sour
   if (loaded_item_ == signal.index && loaded_.range.contains(needed)) return loaded_;
   if (signal.design.ending == Ending::long_sinc) {
     // Its blocks are short and share nearly all their input.
-    needed.count += widest_run(settings_, signal, crew_, gpu_);
+    needed.count += widest_run(settings_, signal, loop_threads(), gpu_);
     needed = needed.within({0, signal.input.length});
   }
   loaded_item_ = -1;
   samples_.clear();
   samples_.resize(needed.count * signal.input.channels);
-  source.read({samples_.data(), signal.input.channels, needed}, crew_);
+  source.read({samples_.data(), signal.input.channels, needed});
   if (!source.always_finite()) {
-    require_finite<Real>(signal, {samples_.data(), signal.input.channels, needed}, crew_);
+    require_finite<Real>(signal, {samples_.data(), signal.input.channels, needed});
   }
   loaded_ = {engine_->send(samples_), signal.input.channels, needed};
   loaded_item_ = signal.index;

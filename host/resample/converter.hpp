@@ -15,7 +15,7 @@ struct Blocking {
   std::int64_t outputs;  ///< Of each channel.
   double values;         ///< At most, in all of a converter's buffers.
 
-  Blocking(const Settings& settings, const Signal& signal, Crew crew, bool gpu);
+  Blocking(const Settings& settings, const Signal& signal, int threads, bool gpu);
 };
 
 /// Computes any stretch of a signal's output, from just the input that it needs. Nothing carries
@@ -23,9 +23,8 @@ struct Blocking {
 template <class Real>
 class Converter {
  public:
-  Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine, Crew crew, bool gpu);
+  Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine, bool gpu);
 
-  Crew crew() const { return crew_; }
   /// The best number of outputs to ask for.
   std::int64_t block_length(const Signal& signal);
   /// The block is in host memory, until the next call.
@@ -45,7 +44,6 @@ class Converter {
 
   const Settings& settings_;
   std::unique_ptr<Engine<Real>> engine_;
-  Crew crew_;
   bool gpu_;
   std::map<double, Tables<Real>> tables_;  ///< By input rate.
 

@@ -1,3 +1,4 @@
+#include "host/core/parallel.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/resample/cpu_kernels.hpp"
 #include "host/resample/engine.hpp"
@@ -29,7 +30,7 @@ template <class Real, class Body>
 template <class Real>
 class CpuEngine final : public Engine<Real> {
  public:
-  CpuEngine(Crew crew, int vector_bytes) : crew_(crew), vector_bytes_(vector_bytes) {}
+  explicit CpuEngine(int vector_bytes) : vector_bytes_(vector_bytes) {}
 
   TableLayout layout() const override {
     return {cpu::sums_in_flight, cpu::tile_columns, 1, 1, false};
@@ -73,10 +74,10 @@ class CpuEngine final : public Engine<Real> {
   double finish() override { return stopwatch_.seconds(); }
 
  private:
-  /// As Crew::share, with the kernels for this processor as the body's first argument.
+  /// As parallel_for, with the kernels for this processor as the body's first argument.
   template <class Body>
   void share(std::int64_t count, std::int64_t grain, const Body& body) const {
-    crew_.share(count, grain, [&](std::int64_t begin, std::int64_t end) {
+    parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
       const auto run = [&](auto kernels) { body(kernels, begin, end); };
 #ifdef __x86_64__
       if (vector_bytes_ == 64) return with_avx512<Real>(run);
@@ -86,7 +87,6 @@ class CpuEngine final : public Engine<Real> {
     });
   }
 
-  Crew crew_;
   int vector_bytes_;
   HostMemory memory_;
   Stopwatch stopwatch_;
@@ -103,11 +103,11 @@ int widest_vector() {
 }
 
 template <class Real>
-std::unique_ptr<Engine<Real>> make_cpu_engine(Crew crew, int vector_bytes) {
-  return std::make_unique<CpuEngine<Real>>(crew, vector_bytes);
+std::unique_ptr<Engine<Real>> make_cpu_engine(int vector_bytes) {
+  return std::make_unique<CpuEngine<Real>>(vector_bytes);
 }
 
-template std::unique_ptr<Engine<float>> make_cpu_engine(Crew, int);
-template std::unique_ptr<Engine<double>> make_cpu_engine(Crew, int);
+template std::unique_ptr<Engine<float>> make_cpu_engine(int);
+template std::unique_ptr<Engine<double>> make_cpu_engine(int);
 
 }  // namespace kiln::resample

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "cuda/maths/random.hpp"
+#include "host/core/parallel.hpp"
 
 namespace kiln::resample {
 namespace {
@@ -91,14 +92,14 @@ Encoder::Encoder(const Path& path, const AudioSettings& audio, std::uint64_t see
       writer_(path, audio.format, signal.audio_info(), first) {}
 
 template <class Real>
-void Encoder::write(Block<const Real> block, Crew crew) {
+void Encoder::write(Block<const Real> block) {
   const SampleFormat format = audio_.format.samples;
   const int bits = audio_.format.bits();
   const int bytes = bits == 24 ? 4 : bits / 8;
   filling_.clear();
   filling_.resize(block.size() * bytes);
   const std::int64_t step = piece_values / block.channels;
-  crew.share(block.range.count, 16 * step, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(block.range.count, 16 * step, [&](std::int64_t begin, std::int64_t end) {
     double values[piece_values];
     float noise[piece_values + 2 * group_values]{};
     for (std::int64_t frame = begin; frame < end; frame += step) {
@@ -122,15 +123,15 @@ void Encoder::write(Block<const Real> block, Crew crew) {
           : quantise(values, own_noise, samples.count, bits, static_cast<std::int32_t*>(target));
     }
   });
-  if (!crew.whole) return writer_.write(filling_.data(), block.range.count);
+  if (loop_threads() == 1) return writer_.write(filling_.data(), block.range.count);
   wait();
   std::swap(filling_, writing_);
   written_ = std::async(std::launch::async, &AudioWriter::write, &writer_, writing_.data(),
                         block.range.count);
 }
 
-template void Encoder::write(Block<const float>, Crew);
-template void Encoder::write(Block<const double>, Crew);
+template void Encoder::write(Block<const float>);
+template void Encoder::write(Block<const double>);
 
 void Encoder::wait() {
   if (written_.valid()) written_.get();

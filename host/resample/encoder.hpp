@@ -23,9 +23,9 @@ class Encoder {
   Encoder(const Path& path, const AudioSettings& audio, std::uint64_t seed, const Signal& signal,
           std::int64_t first);
 
-  /// With the whole crew, the file is written on another thread, while the next block is computed.
+  /// With threads to spare, the file is written on another one, while the next block is computed.
   template <class Real>
-  void write(Block<const Real> block, Crew crew);
+  void write(Block<const Real> block);
   /// Returns once all blocks are in the file.
   void wait();
   void close();

@@ -5,7 +5,6 @@
 
 #include "cuda/maths/resample_filters.hpp"
 #include "cuda/runtime/memory.hpp"
-#include "host/resample/crew.hpp"
 #include "host/run/backend.hpp"
 
 namespace kiln::resample {
@@ -49,16 +48,16 @@ class Engine {
 int widest_vector();
 
 template <class Real>
-std::unique_ptr<Engine<Real>> make_cpu_engine(Crew crew, int vector_bytes = widest_vector());
+std::unique_ptr<Engine<Real>> make_cpu_engine(int vector_bytes = widest_vector());
 template <class Real>
-std::unique_ptr<Engine<Real>> make_gpu_engine(Crew crew, int device);
+std::unique_ptr<Engine<Real>> make_gpu_engine(int device);
 
 template <class Real>
-std::unique_ptr<Engine<Real>> make_engine(Crew crew, [[maybe_unused]] const Backend& backend) {
+std::unique_ptr<Engine<Real>> make_engine([[maybe_unused]] const Backend& backend) {
 #ifdef KILN_WITH_CUDA
-  if (backend.gpu) return make_gpu_engine<Real>(crew, backend.gpu->index);
+  if (backend.gpu) return make_gpu_engine<Real>(backend.gpu->index);
 #endif
-  return make_cpu_engine<Real>(crew);
+  return make_cpu_engine<Real>();
 }
 
 }  // namespace kiln::resample

@@ -2,6 +2,7 @@
 #include "cuda/runtime/check.hpp"
 #include "cuda/runtime/device_memory.hpp"
 #include "cuda/runtime/handles.hpp"
+#include "host/core/parallel.hpp"
 #include "host/resample/engine.hpp"
 
 namespace kiln::resample {
@@ -16,9 +17,10 @@ cuda::Event make_timing_event() {
 template <class Real>
 class GpuEngine final : public Engine<Real> {
  public:
-  GpuEngine(Crew crew, int device) : device_(device), memory_(device) {
+  explicit GpuEngine(int device) : device_(device), memory_(device) {
     constexpr int threads_that_fill_the_bus = 6;
-    if (crew.whole) memory_.stage_uploads(std::min(crew.size(), threads_that_fill_the_bus));
+    if (loop_threads() > 1)
+      memory_.stage_uploads(std::min(loop_threads(), threads_that_fill_the_bus));
     gpu::FilterKernel<Real>::load();
     gpu::InterpolateKernel<Real>::load();
     gpu::SincKernel<Real>::load();
@@ -75,11 +77,11 @@ class GpuEngine final : public Engine<Real> {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Engine<Real>> make_gpu_engine(Crew crew, int device) {
-  return std::make_unique<GpuEngine<Real>>(crew, device);
+std::unique_ptr<Engine<Real>> make_gpu_engine(int device) {
+  return std::make_unique<GpuEngine<Real>>(device);
 }
 
-template std::unique_ptr<Engine<float>> make_gpu_engine(Crew, int);
-template std::unique_ptr<Engine<double>> make_gpu_engine(Crew, int);
+template std::unique_ptr<Engine<float>> make_gpu_engine(int);
+template std::unique_ptr<Engine<double>> make_gpu_engine(int);
 
 }  // namespace kiln::resample

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "host/core/parallel.hpp"
+
 namespace kiln::resample {
 namespace {
 
@@ -29,10 +31,10 @@ KILN_VECTORISED Levels levels_of(const Real* values, std::int64_t count) {
 }  // namespace
 
 template <class Real>
-Levels find_levels(Block<const Real> block, Crew crew) {
+Levels find_levels(Block<const Real> block) {
   constexpr std::int64_t grain = 1 << 17;
   std::vector<Levels> parts(divide_up(block.size(), grain));
-  crew.share(block.size(), grain, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(block.size(), grain, [&](std::int64_t begin, std::int64_t end) {
     parts[begin / grain] = levels_of(block.data + begin, end - begin);
   });
   Levels levels;
@@ -40,7 +42,7 @@ Levels find_levels(Block<const Real> block, Crew crew) {
   return levels;
 }
 
-template Levels find_levels(Block<const float>, Crew);
-template Levels find_levels(Block<const double>, Crew);
+template Levels find_levels(Block<const float>);
+template Levels find_levels(Block<const double>);
 
 }  // namespace kiln::resample

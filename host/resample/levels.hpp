@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "cuda/maths/resample_filters.hpp"
-#include "host/resample/crew.hpp"
 
 namespace kiln::resample {
 
@@ -22,6 +21,6 @@ struct Levels {
 };
 
 template <class Real>
-Levels find_levels(Block<const Real> block, Crew crew);
+Levels find_levels(Block<const Real> block);
 
 }  // namespace kiln::resample

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "host/core/error.hpp"
+#include "host/core/parallel.hpp"
 
 namespace kiln::resample {
 namespace {

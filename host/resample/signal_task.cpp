@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "host/core/error.hpp"
+#include "host/core/parallel.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/resample/output.hpp"
 #include "host/run/sink.hpp"
@@ -22,8 +23,8 @@ void refuse_if_faint(const Settings& settings, const Signal& signal) {
   Levels levels;
   for (std::int64_t first = 0; first < signal.input.length; first += step) {
     const Range range = Range{first, step}.within({0, signal.input.length});
-    source->read({samples.data(), channels, range}, {.whole = false});
-    levels.include(find_levels<double>({samples.data(), channels, range}, {.whole = false}));
+    source->read({samples.data(), channels, range});
+    levels.include(find_levels<double>({samples.data(), channels, range}));
     if (levels.peak() >= least_float32_peak) return;
   }
   if (levels.peak() == 0) return;
@@ -114,19 +115,18 @@ void SignalTask<Real>::step(Converter<Real>& converter) {
 
 template <class Real>
 void SignalTask<Real>::convert_block(Converter<Real>& converter) {
-  const Crew crew = converter.crew();
   const Range range = Range{next_, converter.block_length(signal_)}.within({0, signal_.length});
   const Block<const Real> block = converter.convert(signal_, *source_, range);
   seconds_ += converter.take_seconds();
   next_ = range.end();
 
-  levels_.include(find_levels(block, crew));
+  levels_.include(find_levels(block));
   if (!levels_.finite()) refuse("{} overflows float{} on the way", signal_.name, 8 * sizeof(Real));
   // A signal that clips goes on without audio, to find the gain that would fit all of it.
-  if (encoder_ && !clips()) encoder_->write(block, crew);
+  if (encoder_ && !clips()) encoder_->write(block);
   if (!settings_.keep_samples) return;
   Real* kept = pieces_.emplace_back(Piece{range, LargeVector<Real>(block.size())}).samples.data();
-  crew.share(block.size(), 1 << 19, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(block.size(), 1 << 19, [&](std::int64_t begin, std::int64_t end) {
     std::copy(block.data + begin, block.data + end, kept + begin);
   });
 }

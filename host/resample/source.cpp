@@ -5,6 +5,7 @@
 
 #include "host/core/error.hpp"
 #include "host/core/large_vector.hpp"
+#include "host/core/parallel.hpp"
 #include "host/core/text.hpp"
 #include "host/io/array.hpp"
 #include "host/io/array_format.hpp"
@@ -61,12 +62,12 @@ class AudioSource final : public Source<Real> {
 
   bool always_finite() const override { return readers_[0]->has_16_bits(); }
 
-  void read(Block<Real> block, Crew crew) override {
+  void read(Block<Real> block) override {
     if (!readers_[0]->seeks_exactly()) return read_in_order(block);
-    const std::int64_t stretch = std::max(divide_up<std::int64_t>(block.range.count, crew.size()),
-                                          piece_frames(block.channels));
-    readers_.resize(std::max<std::size_t>(readers_.size(), crew.size()));
-    crew.share(block.range.count, stretch, [&](std::int64_t begin, std::int64_t end) {
+    const std::int64_t stretch = std::max(
+        divide_up<std::int64_t>(block.range.count, loop_threads()), piece_frames(block.channels));
+    readers_.resize(std::max<std::size_t>(readers_.size(), loop_threads()));
+    parallel_for(block.range.count, stretch, [&](std::int64_t begin, std::int64_t end) {
       auto& reader = readers_[begin / stretch];
       if (!reader) reader = std::make_unique<AudioReader>(path_);
       const Range range{block.range.first + begin, end - begin};
@@ -157,12 +158,12 @@ class ArraySource final : public Source<Real> {
 
   SourceInfo describe() override { return info_; }
 
-  void read(Block<Real> block, Crew crew) override {
+  void read(Block<Real> block) override {
     const auto [first, count] = block.range;
     if (!interleaved_) return array_->read_columns(element_type<Real>(), first, count, block.data);
     frames_.resize(block.size());
     array_->read(element_type<Real>(), first * block.channels, block.size(), frames_.data());
-    crew.share(count, piece_frames(block.channels), [&](std::int64_t begin, std::int64_t end) {
+    parallel_for(count, piece_frames(block.channels), [&](std::int64_t begin, std::int64_t end) {
       separate(frames_.data() + begin * block.channels, {block.range.first + begin, end - begin},
                block);
     });
@@ -185,11 +186,11 @@ class ToneSource final : public Source<Real> {
     return {static_cast<int>(input_.tones.size()), input_.tone_samples, rate_};
   }
 
-  void read(Block<Real> block, Crew crew) override {
+  void read(Block<Real> block) override {
     constexpr std::int64_t run = 256;
     constexpr std::int64_t grain = 512 * run;
     const std::int64_t pieces = divide_up(block.range.count, grain);
-    crew.share(pieces * block.channels, 1, [&](std::int64_t index, std::int64_t) {
+    parallel_for(pieces * block.channels, 1, [&](std::int64_t index, std::int64_t) {
       const Clock cycles = Clock::with_step(input_.tones[index / pieces], 1, rate_);
       const auto turn_at = [&](std::int64_t sample) {
         return Turn<double>::of_half_turns(2 * cycles.at(static_cast<double>(sample)).fraction);

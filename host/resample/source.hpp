@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "host/resample/crew.hpp"
 #include "host/resample/settings.hpp"
 
 namespace kiln::resample {
@@ -24,7 +23,7 @@ class Source {
   virtual ~Source() = default;
   virtual SourceInfo describe() = 0;
   /// Fills a block that lies within the signal.
-  virtual void read(Block<Real> block, Crew crew) = 0;
+  virtual void read(Block<Real> block) = 0;
   /// True if its samples cannot be NaN or infinite.
   virtual bool always_finite() const { return false; }
 };

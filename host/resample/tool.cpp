@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "host/core/parallel.hpp"
 #include "host/core/text.hpp"
 #include "host/resample/output.hpp"
 #include "host/resample/signal_task.hpp"
@@ -109,7 +110,9 @@ class ResampleJob final : public Job {
       const double samples = static_cast<double>(signal.length) * signal.input.channels;
       const bool beside = goes_alongside(settings_, signal);
       double& held = beside ? alongside : alone;
-      held = std::max(held, Blocking(settings_, signal, {!beside}, backend.gpu.has_value()).values);
+      held = std::max(
+          held,
+          Blocking(settings_, signal, beside ? 1 : thread_count(), backend.gpu.has_value()).values);
       if (beside && settings_.keep_samples) waiting = std::max(waiting, samples);
       outputs += samples;
     }
@@ -127,7 +130,7 @@ class ResampleJob final : public Job {
 
   void open(const Backend& backend) override {
     backend_ = backend;
-    converter_ = make_converter({.whole = true});
+    converter_ = make_converter();
   }
 
   void use_item_files(const ItemFiles& files) override { files_ = &files; }
@@ -136,8 +139,9 @@ class ResampleJob final : public Job {
     const Signal& signal = signals_[item];
     auto task = std::make_unique<SignalTask<Real>>(settings_, signal, *converter_, *files_);
     if (goes_alongside(settings_, signal)) {
+      const SerialLoops serial;
       pool_.lend([&](auto& converter) {
-        if (!converter) converter = make_converter({.whole = false});
+        if (!converter) converter = make_converter();
         task->convert_whole(*converter, at_once_);
       });
     }
@@ -145,8 +149,8 @@ class ResampleJob final : public Job {
   }
 
  private:
-  std::unique_ptr<Converter<Real>> make_converter(Crew crew) const {
-    return std::make_unique<Converter<Real>>(settings_, make_engine<Real>(crew, backend_), crew,
+  std::unique_ptr<Converter<Real>> make_converter() const {
+    return std::make_unique<Converter<Real>>(settings_, make_engine<Real>(backend_),
                                              backend_.gpu.has_value());
   }
 

@@ -1,6 +1,7 @@
 #include "host/snake/image_task.hpp"
 
 #include "host/core/error.hpp"
+#include "host/core/parallel.hpp"
 #include "host/snake/overlay.hpp"
 
 namespace kiln::snake {
@@ -68,8 +69,7 @@ ImageTask::ImageTask(const Settings& settings, SharedEngine& engine, const ItemF
       results_(count),
       thread_([this, workers](const std::stop_token& stop) { run_all(stop, workers); }) {}
 
-// OpenMP keeps a loop inside a parallel one on one thread. So a lone image gets all threads for
-// its own loops, and the images of a batch get one each.
+// A lone image gets all threads for its own loops, and the images of a batch get one each.
 void ImageTask::run_all(const std::stop_token& stop, int workers) {
   const std::int64_t count = std::ssize(results_);
   std::exception_ptr error;
@@ -86,7 +86,10 @@ void ImageTask::run_all(const std::stop_token& stop, int workers) {
     for (std::int64_t i = 0; i < count; ++i) run(i);
   } else {
 #pragma omp parallel for schedule(dynamic) num_threads(std::min<std::int64_t>(count, workers))
-    for (std::int64_t i = 0; i < count; ++i) run(i);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const SerialLoops serial;
+      run(i);
+    }
   }
   error ? promise_.set_exception(error) : promise_.set_value();
 }

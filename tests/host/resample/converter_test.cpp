@@ -48,7 +48,7 @@ std::vector<Real> convert(const Settings& settings, std::unique_ptr<Engine<Real>
                           int blocks) {
   const auto source = open_source<Real>(settings.input, 0);
   const Signal signal(settings, 0, source->describe());
-  Converter<Real> converter(settings, std::move(engine), {}, false);
+  Converter<Real> converter(settings, std::move(engine), false);
   std::vector<Real> samples(signal.length * signal.input.channels);
   std::mt19937 random(blocks);
   for (Range range; range.end() < signal.length;) {
@@ -71,22 +71,22 @@ void check_engine(int seed, const Make& make) {
   const Settings settings = random_settings(random, sizeof(Real) == sizeof(double));
   const auto whole = convert<Real>(settings, make(), 1);
   CHECK(difference(whole, convert<Real>(settings, make(), 7)) == 0);
-  CHECK(difference(convert<Real>(settings, make_cpu_engine<Real>({}), 1), whole) <
+  CHECK(difference(convert<Real>(settings, make_cpu_engine<Real>(), 1), whole) <
         (settings.float64 ? 1e-13 : 1e-5));
 }
 
 TEST_CASE("the resampler gives the same in any blocks, and with any vectors") {
   const int seed = GENERATE(range(0, 45));
   const int bytes = std::min(16 << seed % 3, widest_vector());
-  check_engine<float>(seed, [&] { return make_cpu_engine<float>({}, bytes); });
-  check_engine<double>(seed + 100, [&] { return make_cpu_engine<double>({}, bytes); });
+  check_engine<float>(seed, [&] { return make_cpu_engine<float>(bytes); });
+  check_engine<double>(seed + 100, [&] { return make_cpu_engine<double>(bytes); });
 }
 
 TEST_CASE("the resampler gives the same in any blocks on the GPU", "[gpu]") {
   const int seed = GENERATE(range(0, 30));
   const Backend gpu{cuda::describe_device(0)};
-  check_engine<float>(seed, [&] { return make_engine<float>({.whole = false}, gpu); });
-  check_engine<double>(seed + 100, [&] { return make_engine<double>({.whole = false}, gpu); });
+  check_engine<float>(seed, [&] { return make_engine<float>(gpu); });
+  check_engine<double>(seed + 100, [&] { return make_engine<double>(gpu); });
 }
 
 TEST_CASE("a clock of the resampler is as exact late as early") {
@@ -110,7 +110,7 @@ void check_late_sidebands(const Backend& backend, int rate) {
       .float64 = true,
       .jitter = {.sine_peak = std::numbers::sqrt2 * 1e-12, .sine_hz = 1000}};
   const auto source = open_source<double>(settings.input, 0);
-  Converter<double> converter(settings, make_engine<double>({}, backend), {}, false);
+  Converter<double> converter(settings, make_engine<double>(backend), false);
   const double* samples =
       converter.convert({settings, 0, source->describe()}, *source, {36000LL * rate, rate}).data;
   // All three lines are sines, and are whole cycles into their periods here.
