@@ -1,38 +1,39 @@
 #include "host/io/png_writer.hpp"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
 #include <stdexcept>
 #include <string_view>
 
-#include "host/core/error.hpp"
+#include "host/core/large_vector.hpp"
 #include "host/core/parallel.hpp"
+#include "host/io/deflate_runs.hpp"
 
 namespace kiln {
 namespace {
 
-using Bytes = std::vector<std::uint8_t>;
+using Bytes = std::vector<std::byte>;
 
 /// Fits a core's cache, and gives 16 threads work in a 1920 x 1080 image.
 constexpr std::int64_t strip_bytes = 128 << 10;
 
-void push_big_endian(Bytes& bytes, std::uint32_t value) {
-  for (int shift = 24; shift >= 0; shift -= 8) bytes.push_back(value >> shift);
+void append_bytes(Bytes& bytes, std::initializer_list<std::uint8_t> more) {
+  for (const std::uint8_t byte : more) bytes.push_back(std::byte{byte});
 }
 
-Bytes make_chunk(std::string_view type, const Bytes& data) {
-  Bytes chunk;
-  chunk.reserve(data.size() + 12);
-  push_big_endian(chunk, data.size());
-  for (const char letter : type) chunk.push_back(letter);
-  chunk.insert(chunk.end(), data.begin(), data.end());
-  push_big_endian(chunk, crc32_z(0, &chunk[4], chunk.size() - 4));
-  return chunk;
+void append_chunk(Bytes& bytes, std::string_view type, const Bytes& data) {
+  bytes.reserve(bytes.size() + data.size() + 12);
+  append_big_endian(bytes, data.size());
+  const std::size_t checked = bytes.size();
+  for (const char letter : type) bytes.push_back(static_cast<std::byte>(letter));
+  bytes.insert(bytes.end(), data.begin(), data.end());
+  append_big_endian(bytes, libdeflate_crc32(0, &bytes[checked], bytes.size() - checked));
 }
+
+std::uint8_t distance(std::uint8_t a, std::uint8_t b) { return std::max(a, b) - std::min(a, b); }
 
 /// Paeth's filter: each byte less whichever neighbour is nearest to left + above - corner.
 KILN_VECTORISED void filter_row(const std::uint8_t* row, const std::uint8_t* previous,
@@ -42,33 +43,17 @@ KILN_VECTORISED void filter_row(const std::uint8_t* row, const std::uint8_t* pre
   for (int i = 0; i < channels; ++i) filtered[i] = row[i] - previous[i];
   KILN_INDEPENDENT
   for (std::int64_t i = channels; i < size; ++i) {
-    const int left = row[i - channels];
-    const int above = previous[i];
-    const int corner = previous[i - channels];
-    const int off_left = std::abs(above - corner);
-    const int off_above = std::abs(left - corner);
-    const int off_corner = std::abs(left + above - 2 * corner);
-    const int other = off_above <= off_corner ? above : corner;
+    const std::uint8_t left = row[i - channels];
+    const std::uint8_t above = previous[i];
+    const std::uint8_t corner = previous[i - channels];
+    const std::uint8_t off_left = distance(above, corner);
+    const std::uint8_t off_above = distance(left, corner);
+    // All in bytes, for the widest vectors: a sum would be the farthest, and so would 255.
+    const std::uint8_t off_corner =
+        (above < corner) == (left < corner) ? 255 : distance(off_left, off_above);
+    const std::uint8_t other = off_above <= off_corner ? above : corner;
     filtered[i] = row[i] - (off_left <= std::min(off_above, off_corner) ? left : other);
   }
-}
-
-/// Deflate blocks that end on a byte, and do not end the stream. After filtering, runs find nearly
-/// all that a search for matches would, in a third of the time.
-Bytes deflate_strip(Bytes& plain) {
-  z_stream stream{};
-  if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_RLE) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> ending(&stream, deflateEnd);
-  constexpr int flush_bytes = 16;
-  Bytes packed(deflateBound(&stream, plain.size()) + flush_bytes);
-  stream.next_in = plain.data();
-  stream.avail_in = plain.size();
-  stream.next_out = packed.data();
-  stream.avail_out = packed.size();
-  if (deflate(&stream, Z_SYNC_FLUSH) != Z_OK || stream.avail_out == 0)
-    fail("cannot compress a PNG");
-  packed.resize(stream.total_out);
-  return packed;
 }
 
 struct Strip {
@@ -87,13 +72,15 @@ PngWriter::PngWriter(const Path& path, const PngShape& shape)
   std::filesystem::resize_file(path, 0);
   constexpr std::array<std::uint8_t, 4> colour_types{0, 4, 2, 6};
   Bytes header;
-  push_big_endian(header, shape.width);
-  push_big_endian(header, shape.height);
-  header.insert(header.end(), {8, colour_types.at(shape.channels - 1), 0, 0, 0});
-  append(Bytes{0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'});
-  append(make_chunk("IHDR", header));
-  append(make_chunk("sRGB", {0}));
-  append(make_chunk("IDAT", {0x78, 0x01}));  // zlib's header.
+  append_big_endian(header, shape.width);
+  append_big_endian(header, shape.height);
+  append_bytes(header, {8, colour_types.at(shape.channels - 1), 0, 0, 0});
+  Bytes start;
+  append_bytes(start, {0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'});
+  append_chunk(start, "IHDR", header);
+  append_chunk(start, "sRGB", {std::byte{0}});
+  append_chunk(start, "IDAT", zlib_start());
+  append(start);
 }
 
 void PngWriter::write(std::span<const std::uint8_t> rows) {
@@ -105,14 +92,17 @@ void PngWriter::write(std::span<const std::uint8_t> rows) {
   const std::int64_t strip_rows = std::max<std::int64_t>(1, strip_bytes / row_bytes);
   std::vector<Strip> strips((count + strip_rows - 1) / strip_rows);
   parallel_for(count, strip_rows, [&](std::int64_t begin, std::int64_t end) {
-    Bytes plain((end - begin) * (row_bytes + 1));
+    LargeVector<std::uint8_t> plain((end - begin) * (row_bytes + 1));
     for (std::int64_t y = begin; y < end; ++y) {
       filter_row(&rows[y * row_bytes], y > 0 ? &rows[(y - 1) * row_bytes] : last_row_.data(),
                  row_bytes, shape_.channels, &plain[(y - begin) * (row_bytes + 1)]);
     }
-    strips[begin / strip_rows] = {
-        make_chunk("IDAT", deflate_strip(plain)),
-        static_cast<std::uint32_t>(adler32_z(1, plain.data(), plain.size())), std::ssize(plain)};
+    Bytes piece;
+    append_zlib_piece(piece, std::as_bytes(std::span(plain)), 1);
+    Strip& strip = strips[begin / strip_rows];
+    append_chunk(strip.chunk, "IDAT", piece);
+    strip.adler = libdeflate_adler32(1, plain.data(), plain.size());
+    strip.plain_bytes = std::ssize(plain);
   });
   for (const Strip& strip : strips) {
     append(strip.chunk);
@@ -122,14 +112,16 @@ void PngWriter::write(std::span<const std::uint8_t> rows) {
 
   rows_left_ -= count;
   if (rows_left_ > 0) return;
-  Bytes ending{0x03, 0x00};  // An empty final block.
-  push_big_endian(ending, adler_);
-  append(make_chunk("IDAT", ending));
-  append(make_chunk("IEND", {}));
+  Bytes stream_end;
+  append_zlib_end(stream_end, adler_);
+  Bytes ending;
+  append_chunk(ending, "IDAT", stream_end);
+  append_chunk(ending, "IEND", {});
+  append(ending);
 }
 
-void PngWriter::append(std::span<const std::uint8_t> bytes) {
-  file_.write(offset_, std::as_bytes(bytes));
+void PngWriter::append(std::span<const std::byte> bytes) {
+  file_.write(offset_, bytes);
   offset_ += std::ssize(bytes);
 }
 

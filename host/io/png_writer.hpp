@@ -26,7 +26,7 @@ class PngWriter {
   void write(std::span<const std::uint8_t> rows);
 
  private:
-  void append(std::span<const std::uint8_t> bytes);
+  void append(std::span<const std::byte> bytes);
 
   SystemFile file_;
   PngShape shape_;

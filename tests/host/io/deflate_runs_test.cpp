@@ -33,5 +33,17 @@ TEST_CASE("zlib reads back runs of every length and value") {
   }
 }
 
+TEST_CASE("zlib reads back noise, and bytes so uneven that their codes must be shortened") {
+  std::mt19937 chance(1);
+  for (const double share_of_zeros : {0.004, 0.1, 0.382, 0.5, 0.9}) {
+    std::geometric_distribution<int> uneven(share_of_zeros);
+    for (const int size : {1, 7, 8, 9, 1000, 300'000}) {
+      std::vector<std::uint8_t> bytes(size);
+      for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(uneven(chance));
+      require_zlib_reads(bytes);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace kiln
