@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "host/core/parallel.hpp"
+
 namespace kiln {
 namespace {
 
@@ -18,7 +20,10 @@ std::size_t index_of(const std::vector<LabelledArray>& arrays, const std::string
 template <class T>
 void add_to(std::vector<T>& total, std::span<const T> values) {
   if (total.size() != values.size()) throw std::logic_error("a total has another size or type");
-  std::ranges::transform(total, values, total.begin(), std::plus<>());
+  constexpr std::int64_t block = 1 << 17;
+  parallel_for(std::ssize(total), block, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) total[i] += values[i];
+  });
 }
 
 }  // namespace
