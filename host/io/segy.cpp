@@ -182,8 +182,16 @@ void Reader::read(std::int64_t trace, std::span<float> values) const {
 }
 
 Writer::Writer(Path path, const Layout& layout, const std::vector<std::string>& description)
-    : path_(std::move(path)), file_(segy_open(path_.c_str(), "w+b"), segy_close), layout_(layout) {
-  if (!file_) check(SEGY_FOPEN_ERROR);
+    : path_(std::move(path)),
+      file_(path_, SystemFile::Mode::write),
+      layout_(layout),
+      offset_(headers_bytes) {
+  write_headers(description);
+}
+
+void Writer::write_headers(const std::vector<std::string>& description) const {
+  const Handle file(segy_open(path_.c_str(), "w+b"), segy_close);
+  if (!file) check(SEGY_FOPEN_ERROR);
   constexpr std::size_t cards = 40;
   std::vector<std::string> lines = description;
   lines.resize(cards - 2);
@@ -191,14 +199,14 @@ Writer::Writer(Path path, const Layout& layout, const std::vector<std::string>& 
   std::string text;
   for (std::size_t card = 0; card < cards; ++card)
     text += fmt::format("C{:2} {:76.76}", card + 1, lines[card]);
-  check(segy_write_textheader(file_.get(), 0, text.c_str()));
+  check(segy_write_textheader(file.get(), 0, text.c_str()));
 
   BinaryHeader header{};
-  const bool count_fits = layout.traces_per_shot <= std::numeric_limits<std::int16_t>::max();
+  const bool count_fits = layout_.traces_per_shot <= std::numeric_limits<std::int16_t>::max();
   for (const auto& [name, value] :
-       Fields{{SEGY_BIN_TRACES, count_fits ? layout.traces_per_shot : 0},
-              {SEGY_BIN_INTERVAL, layout.interval_microseconds},
-              {SEGY_BIN_SAMPLES, layout.samples},
+       Fields{{SEGY_BIN_TRACES, count_fits ? layout_.traces_per_shot : 0},
+              {SEGY_BIN_INTERVAL, layout_.interval_microseconds},
+              {SEGY_BIN_SAMPLES, layout_.samples},
               {SEGY_BIN_FORMAT, SEGY_IEEE_FLOAT_4_BYTE},
               {SEGY_BIN_SORTING_CODE, 1},        // As recorded.
               {SEGY_BIN_MEASUREMENT_SYSTEM, 1},  // Metres.
@@ -206,7 +214,8 @@ Writer::Writer(Path path, const Layout& layout, const std::vector<std::string>& 
               {SEGY_BIN_TRACE_FLAG, 1}}) {  // All of one length.
     check(segy_set_bfield(header.data(), name, static_cast<std::int32_t>(value)));
   }
-  check(segy_write_binheader(file_.get(), header.data()));
+  check(segy_write_binheader(file.get(), header.data()));
+  check(segy_flush(file.get(), false));
 }
 
 void Writer::check(int status) const {
@@ -241,18 +250,20 @@ void Writer::append(const TraceGeometry& geometry, std::span<const float> values
            {SEGY_TR_SAMPLE_INTER, layout_.interval_microseconds}}) {
     check(segy_set_field(header.data(), name, static_cast<std::int32_t>(value)));
   }
-  std::vector<float> stored(values.size());
-  if (!dead) std::ranges::copy(values, stored.begin());
-  const auto trace_bytes = static_cast<int>(values.size_bytes());
-  check(segy_from_native(SEGY_IEEE_FLOAT_4_BYTE, std::ssize(stored), stored.data()));
-  check(segy_write_traceheader(file_.get(), traces_, header.data(), headers_bytes, trace_bytes));
-  check(segy_writetrace(file_.get(), traces_, stored.data(), headers_bytes, trace_bytes));
+  block_.insert(block_.end(), header.begin(), header.end());
+  block_.resize(block_.size() + values.size_bytes());
+  char* stored = std::span(block_).last(values.size_bytes()).data();
+  if (!dead) std::memcpy(stored, values.data(), values.size_bytes());
+  check(segy_from_native(SEGY_IEEE_FLOAT_4_BYTE, std::ssize(values), stored));
   ++traces_;
+  constexpr std::size_t block_bytes = 1 << 20;
+  if (block_.size() >= block_bytes) write_block();
 }
 
-void Writer::close() {
-  check(segy_flush(file_.get(), false));
-  check(segy_close(file_.release()));
+void Writer::write_block() {
+  file_.write(offset_, std::as_bytes(std::span(block_)));
+  offset_ += std::ssize(block_);
+  block_.clear();
 }
 
 }  // namespace kiln::segy

@@ -97,15 +97,19 @@ class Writer {
 
   /// A trace of NaN is written as a dead trace of zeros.
   void append(const TraceGeometry& geometry, std::span<const float> values);
-  void close();
+  void close() { write_block(); }
 
  private:
   void check(int status) const;
+  void write_headers(const std::vector<std::string>& description) const;
+  void write_block();
 
   Path path_;
-  Handle file_;
+  SystemFile file_;
   Layout layout_;
   int traces_ = 0;
+  std::int64_t offset_;
+  std::vector<char> block_;  ///< Traces wait here, as segyio makes several system calls for each.
 };
 
 }  // namespace kiln::segy

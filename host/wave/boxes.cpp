@@ -6,6 +6,13 @@ NodeBox intersection(const NodeBox& a, const NodeBox& b) {
   return {a[0].within(b[0]), a[1].within(b[1]), a[2].within(b[2])};
 }
 
+NodeBox hull(NodeBox a, const NodeBox& b) {
+  if (volume(a) == 0 || volume(b) == 0) return volume(a) == 0 ? b : a;
+  for (int axis = 0; axis < 3; ++axis)
+    a[axis] = {std::min(a[axis].begin, b[axis].begin), std::max(a[axis].end, b[axis].end)};
+  return a;
+}
+
 std::vector<NodeBox> shell(NodeBox outer, const NodeBox& inner) {
   const NodeBox hole = intersection(outer, inner);
   if (volume(hole) == 0) return {outer};

@@ -82,7 +82,9 @@ class CpuEngine final : public Engine {
   }
 
   void inject(const Injection& injection, const float* amplitudes, float* pressure) override {
-    parallel_for(injection.node_count, grain_nodes, [&](std::int64_t begin, std::int64_t end) {
+    // Where points are dense, a node has hundreds of taps.
+    constexpr std::int64_t grain = grain_nodes / point_rows;
+    parallel_for(injection.node_count, grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t node = begin; node < end; ++node)
         inject_node(injection, node, amplitudes, pressure);
     });

@@ -36,37 +36,44 @@ Fit Residual::make_adjoint_sources(const Gather& gather, std::span<const float> 
   const auto derivative = [&](std::int64_t receiver, std::int64_t time, Fit& fit) {
     const std::int64_t i = receiver * samples + time;
     const double difference = (imaging.subtract_modelled ? double{modelled[i]} : 0) - traces_[i];
-    if (std::isnan(difference) || gather.point_of(receiver) < 0) return 0.0;
+    if (std::isnan(difference)) return 0.0;
     const double weight = imaging.weights.at(shot_, receiver, time);
     fit.misfit += weight * weight * difference * difference / 2;
     fit.samples += weight != 0 ? 1 : 0;
     return (migrating ? -weight : weight * weight) * difference;
   };
   std::vector<Fit> fits(receivers);
-  std::vector<double> peaks(receivers);
-  parallel_for(receivers, receivers_together, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t receiver = begin; receiver < end; ++receiver) {
-      for (std::int64_t time = 0; time < samples; ++time)
-        peaks[receiver] =
-            std::max(peaks[receiver], std::abs(derivative(receiver, time, fits[receiver])));
-    }
-  });
-
-  sources.scale = std::ranges::max(peaks);
-  sources.pulses.resize(gather.points().size());
+  std::vector<double> peaks(gather.points().size());
+  sources.pulses.resize(peaks.size());
+  // Each pulse is made at a peak of 1, which keeps it clear of float32's limits.
   parallel_for(receivers, receivers_together, [&](std::int64_t begin, std::int64_t end) {
     thread_local Fourier fourier;
+    std::vector<double> exact(samples);
     std::vector<float> trace(samples);
-    Fit counted_already;
     for (std::int64_t receiver = begin; receiver < end; ++receiver) {
-      if (peaks[receiver] == 0) continue;
-      for (std::int64_t time = 0; time < samples; ++time)
-        trace[time] =
-            static_cast<float>(derivative(receiver, time, counted_already) / sources.scale);
-      Pulse& pulse = sources.pulses[gather.point_of(receiver)];
+      const std::int64_t point = gather.point_of(receiver);
+      if (point < 0) continue;
+      double peak = 0;
+      for (std::int64_t time = 0; time < samples; ++time) {
+        exact[time] = derivative(receiver, time, fits[receiver]);
+        peak = std::max(peak, std::abs(exact[time]));
+      }
+      if (peak == 0) continue;
+      peaks[point] = peak;
+      std::ranges::transform(exact, trace.begin(),
+                             [&](double value) { return static_cast<float>(value / peak); });
+      Pulse& pulse = sources.pulses[point];
       pulse = {-steps.last, std::vector<float>(unwarper.recorded())};
       unwarper.transposed(trace, pulse.values, fourier);
       std::ranges::reverse(pulse.values);
+    }
+  });
+
+  sources.scale = peaks.empty() ? 0 : std::ranges::max(peaks);
+  parallel_for(std::ssize(peaks), receivers_together, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t point = begin; point < end; ++point) {
+      for (float& value : sources.pulses[point].values)
+        value *= static_cast<float>(peaks[point] / sources.scale);
     }
   });
   traces_ = LargeVector<float>();

@@ -51,8 +51,8 @@ class Bench:
         Path("bench.toml").write_text(config)
         return [str(BIN / tool), "bench.toml", "--backend", self.backend, "--quiet", *extra]
 
-    def plan(self, tool: str, config: str) -> str:
-        return subprocess.check_output(self.command(tool, config, "--check"), text=True)
+    def plan(self, tool: str, config: str, *extra: str) -> str:
+        return subprocess.check_output(self.command(tool, config, "--check", *extra), text=True)
 
     def time(self, tool: str, config: str, *extra: str, ranks: int = 1) -> Timing:
         """Medians over whole commands."""

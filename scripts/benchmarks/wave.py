@@ -1,4 +1,4 @@
-"""kiln-wave: the engine's rate, and the time of whole commands."""
+"""kiln-wave: the engine's rates."""
 
 import re
 import subprocess
@@ -10,6 +10,13 @@ from benchmarks.wave_problem import Problem
 
 def rate(timing: Timing) -> float:
     return float(timing.attributes["grid_points"] * timing.attributes["steps"] / timing.compute)
+
+
+def observe(bench: Bench, config: str, *survey: str) -> list[str]:
+    """Makes data for a survey, and returns the arguments that use it."""
+    weaker = ["--set", "source.amplitude=0.5", "-o", "observed.h5", "--overwrite"]
+    subprocess.check_output(bench.command("kiln-wave", config, *survey, *weaker))
+    return ["--set", "observed.file=observed.h5"]
 
 
 def problems(backend: str) -> list[Problem]:
@@ -49,60 +56,6 @@ def kernels(bench: Bench) -> Table:
         ]
 
 
-def commands(bench: Bench) -> Table:
-    edge = 512 if bench.backend == "cuda" else 128
-    large, medium = Problem((edge,) * 3, steps=2000), Problem((edge // 2,) * 3, steps=2000)
-    reach = (medium.nodes[0] - 1) * 10
-
-    def lattice(table: str, nx: int, ny: int) -> list[str]:
-        steps = [reach / (nx + 1), reach / (ny + 1), 0]
-        return [
-            "--set",
-            f"{table}.positions={{ start = [3, 3, 27], step = {steps}, count = [{nx}, {ny}, 1] }}",
-        ]
-
-    shots = lattice("source", 4, 4)
-    jobs = [
-        (large, "one shot", []),
-        (large, "one shot, 5 snapshots", ["--set", "snapshots.interval=0.3"]),
-        (medium, "16 shots", shots),
-        (medium, "16 shots, 10,000 receivers", shots + lattice("receivers", 100, 100)),
-        (
-            medium,
-            "the same, with SEG-Y",
-            [
-                *shots,
-                *lattice("receivers", 100, 100),
-                "--set",
-                "output.segy=bench.sgy",
-                "--overwrite",
-            ],
-        ),
-        (
-            medium,
-            "1,024 simultaneous sources",
-            [*lattice("source", 32, 32), "--set", "source.simultaneous=true"],
-        ),
-        (
-            Problem((64,) * 3),
-            "100 shots",
-            [
-                "--set",
-                "source.positions={ start = [3, 3, 27], step = [2, 0, 0], count = [100, 1, 1] }",
-            ],
-        ),
-    ]
-    yield ["Job", "Result, MB", "Compute, s", "Whole command, s"]
-    for problem, name, extra in jobs:
-        timing = bench.time("kiln-wave", problem.config(), *extra)
-        yield [
-            f"{problem.padded[0]}³, {name}",
-            f"{timing.output_bytes / 1e6:.0f}",
-            f"{timing.compute:.2f}",
-            f"{timing.wall:.2f}",
-        ]
-
-
 def gradients(bench: Bench) -> Table:
     """Rates count each step of the forward and the adjoint run once, and no recomputed one."""
     sizes = [(256, 200), (512, 3000)] if bench.backend == "cuda" else [(128, 200)]
@@ -117,12 +70,11 @@ def gradients(bench: Bench) -> Table:
     ]
     for edge, steps in sizes:
         problem = Problem((edge,) * 3, steps=steps)
-        observe = ["-o", "observed.h5", "--overwrite", "--set", "source.amplitude=0.5"]
-        subprocess.check_output(bench.command("kiln-wave", problem.config(), *observe))
-        config = problem.config() + 'task = "gradient"\nobserved.file = "observed.h5"'
-        timing = bench.time("kiln-wave", config)
+        config = problem.config()
+        extra = [*observe(bench, config), "--set", "task=gradient"]
+        timing = bench.time("kiln-wave", config, *extra)
         kind = "GPU" if bench.backend == "cuda" else "host"
-        memory = re.findall(f"{kind} memory +(.*)", bench.plan("kiln-wave", config))[0]
+        memory = re.findall(f"{kind} memory +(.*)", bench.plan("kiln-wave", config, *extra))[0]
         peer = ""
         if bench.has("deepwave") and steps <= 200:
             peer = f"{deepwave_rate(bench, problem, gradient=True) / 1e9:.3g}"
@@ -156,7 +108,6 @@ def halos(bench: Bench) -> Table:
 
 SUITES = {
     "wave": kernels,
-    "wave-command": commands,
     "wave-gradient": gradients,
     "wave-halos": halos,
 }

@@ -27,11 +27,14 @@ class Problem:
     def points(self) -> int:
         return int(np.prod(self.padded))
 
+    def size(self) -> str:
+        cube = len(set(self.padded)) == 1
+        return f"{self.padded[0]}³" if cube else "x".join(map(str, self.padded))
+
     def name(self) -> str:
-        size = (
-            f"{self.padded[0]}³" if len(set(self.padded)) == 1 else "x".join(map(str, self.padded))
+        return (
+            f"{self.size()}, {'CPML' if self.boundary == 'cpml' else 'sponge'}, order {self.order}"
         )
-        return f"{size}, {'CPML' if self.boundary == 'cpml' else 'sponge'}, order {self.order}"
 
     def velocity(self) -> NDArray[np.float32]:
         """As [z, y, x]: faster with depth, and varying sideways."""
