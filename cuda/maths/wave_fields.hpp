@@ -20,6 +20,7 @@ struct NodeRange {
 
   KILN_FORMULA bool contains(int node) const { return node >= begin && node < end; }
   KILN_FORMULA constexpr int size() const { return std::max(end - begin, 0); }
+  KILN_FORMULA int nearest(int node) const { return std::min(std::max(node, begin), end - 1); }
   KILN_FORMULA NodeRange widened(int nodes) const { return {begin - nodes, end + nodes}; }
   KILN_FORMULA NodeRange within(NodeRange other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
@@ -81,6 +82,8 @@ struct Step {
   const float* before = nullptr;
   float* next = nullptr;                   ///< May be the same array as `before`.
   const float* courant_squared = nullptr;  ///< Zero in padding, which therefore stays at rest.
+  /// Beyond this box, the nodes repeat the `courant_squared` of the nearest one in it.
+  NodeBox model{};
 
   PerAxis<std::array<CpmlFace, 2>> faces{};  ///< The low face, then the high one.
   PerAxis<const float*> decay{};             ///< The sponge's factors by node; null under CPML.

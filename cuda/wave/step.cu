@@ -87,8 +87,11 @@ class TileLoader {
   using Tile = SharedTile<Radius>;
 
   /// Parts of the tile that lie beyond the grid, or are not needed, are zeroed and never copied.
-  __device__ TileLoader(const Step& step, Tile& tile, const Chunk& chunk)
-      : step_(step), tile_(tile), first_z_(chunk.planes.begin) {
+  __device__ TileLoader(const Step& step, Tile& tile, const Chunk& chunk, int own_x, int own_y)
+      : step_(step),
+        tile_(tile),
+        first_z_(chunk.planes.begin),
+        courant_offset_(courant_offset(step, own_x, own_y)) {
     const NodeRange columns = chunk.box[0].widened(lanes).within({0, step.nodes[0]});
     const NodeRange rows = chunk.box[1].widened(Radius).within({0, step.nodes[1]});
 #pragma unroll
@@ -117,11 +120,22 @@ class TileLoader {
   /// What the thread's own quad, at `index` in the grid, needs besides the pressure.
   __device__ void request_own(int plane, std::int64_t index) const {
     request(&tile_.own_before(plane), step_.before + index);
-    request(&tile_.own_courant_squared(plane), step_.courant_squared + index);
+    const int z = step_.model[2].nearest(first_z_ + plane);
+    request(&tile_.own_courant_squared(plane),
+            step_.courant_squared + step_.layout.index(0, 0, z) + courant_offset_);
   }
 
  private:
   static constexpr int copies = divide_up(Tile::plane_quads, block_threads);
+
+  /// In an absorbing layer, quads share the innermost copy of their values, which stays in L2.
+  __device__ static int courant_offset(const Step& step, int x, int y) {
+    const int lowest = (step.model[0].begin + 1) / lanes * lanes - lanes;
+    const int highest = round_up(step.model[0].end - 1, lanes);
+    const bool padded = x + lanes > step.nodes[0];
+    return (padded ? x : min(max(x, lowest), highest)) +
+           step.model[1].nearest(y) * static_cast<int>(step.layout.row);
+  }
 
   __device__ static void request(Quad* target, const float* source) {
     __pipeline_memcpy_async(target, source, sizeof(Quad));
@@ -130,6 +144,7 @@ class TileLoader {
   const Step& step_;
   Tile& tile_;
   int first_z_;
+  int courant_offset_;
   int offsets_[copies];
 };
 
@@ -191,7 +206,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   const int centre = (row + Radius) * Tile::halo_quads + column + 1;
   const auto index_at = [&](int plane) { return step.layout.index(x, y, first_z + plane); };
 
-  const TileLoader<Radius> loader(step, tile, chunk);
+  const TileLoader<Radius> loader(step, tile, chunk, x, y);
   const auto request_inputs_of = [&](int plane) {
     if (plane < plane_count) {
       loader.request_pressure(plane + Radius);

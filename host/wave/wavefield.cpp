@@ -66,6 +66,10 @@ Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storag
 // The velocities pass through a pressure field, so that they need no memory of their own.
 void Wavefield::set_up_model(const Medium& medium, double time_step) {
   GridModel model = medium.model.on(medium.grid, time_step);
+  for (int axis = 0; axis < 3; ++axis) {
+    step_.model[axis] = NodeRange{model.corner[axis], model.corner[axis] + model.nodes[axis]}.within(
+        storage_.own[axis]);
+  }
   if (team_.size > 1) {
     pressures_[0].assign(engine_.memory(), cut_out(model, storage_.own[2]));
   } else {
