@@ -46,8 +46,9 @@ class Engine {
   /// The part of a box that step_twice should take: none, if the engine cannot.
   virtual NodeBox fit_two_steps(const Step& /*step*/, const NodeBox& /*box*/) { return {}; }
   /// Computes the next two pressures in a box that is a radius clear of any CPML or free surface,
-  /// with the same bits as step(). All four arrays must differ.
-  virtual void step_twice(const Step& /*step*/, const NodeBox& /*box*/, float* /*after_next*/) {}
+  /// with the same bits as step(), and the next one in `others`. All four arrays must differ.
+  virtual void step_twice(const Step& /*step*/, const NodeBox& /*box*/, float* /*after_next*/,
+                          std::span<const NodeBox> /*others*/) {}
 
   virtual void inject(const Injection& injection, const float* amplitudes, float* pressure) = 0;
   virtual void sample(std::span<const GridPoint> points, const float* pressure,

@@ -10,15 +10,35 @@
 namespace kiln::wave {
 namespace {
 
-/// Pinned buffers, and a stream of its own that the engine's stream meets at an event.
+/// A stream that runs beside another, from each fork() to the next join().
+class SideStream {
+ public:
+  explicit SideStream(cudaStream_t main) : main_(main) {}
+
+  cudaStream_t get() const { return stream_.get(); }
+  void fork() const { order(main_, get()); }
+  void join() const { order(get(), main_); }
+
+ private:
+  void order(cudaStream_t first, cudaStream_t then) const {
+    cuda::check(cudaEventRecord(event_.get(), first));
+    cuda::check(cudaStreamWaitEvent(then, event_.get()));
+  }
+
+  cudaStream_t main_;
+  cuda::Stream stream_ = cuda::make_stream();
+  cuda::Event event_ = cuda::make_event();
+};
+
+/// Pinned buffers, and a stream of their own.
 class GpuPort final : public Port {
  public:
   GpuPort(cudaStream_t work, std::int64_t count)
-      : work_(work), bytes_(count * sizeof(float)), pinned_(cuda::allocate_pinned(2 * bytes_)) {}
+      : bytes_(count * sizeof(float)), pinned_(cuda::allocate_pinned(2 * bytes_)), stream_(work) {}
 
   void open(const float* outgoing, float* incoming) override {
     incoming_ = incoming;
-    order(work_, stream_.get());
+    stream_.fork();
     cuda::check(
         cudaMemcpyAsync(half(0).data(), outgoing, bytes_, cudaMemcpyDeviceToHost, stream_.get()));
   }
@@ -31,23 +51,17 @@ class GpuPort final : public Port {
   void close() override {
     cuda::check(
         cudaMemcpyAsync(incoming_, half(1).data(), bytes_, cudaMemcpyHostToDevice, stream_.get()));
-    order(stream_.get(), work_);
+    stream_.join();
   }
 
  private:
   std::span<std::byte> half(int index) const {
     return {static_cast<std::byte*>(pinned_.get()) + index * bytes_, bytes_};
   }
-  void order(cudaStream_t first, cudaStream_t then) const {
-    cuda::check(cudaEventRecord(event_.get(), first));
-    cuda::check(cudaStreamWaitEvent(then, event_.get()));
-  }
 
-  cudaStream_t work_;
   std::size_t bytes_;
   Memory::Allocation pinned_;
-  cuda::Stream stream_ = cuda::make_stream();
-  cuda::Event event_ = cuda::make_event();
+  SideStream stream_;
   float* incoming_ = nullptr;
 };
 
@@ -117,9 +131,14 @@ class GpuEngine final : public Engine {
                                                               : NodeBox{};
   }
 
-  void step_twice(const Step& step, const NodeBox& box, float* after_next) override {
+  /// The single steps fill the multiprocessors that the pass's last wave of blocks leaves idle.
+  void step_twice(const Step& step, const NodeBox& box, float* after_next,
+                  std::span<const NodeBox> others) override {
     tuner_.run(memory_, [&](gpu::PassShape shape) {
+      beside_.fork();
       gpu::launch_two_steps(step, box, after_next, shape, multiprocessors_, memory_.stream());
+      gpu::launch_step(step, others, resident_blocks_, beside_.get());
+      beside_.join();
     });
   }
 
@@ -149,6 +168,7 @@ class GpuEngine final : public Engine {
 
  private:
   cuda::DeviceMemory memory_;
+  SideStream beside_{memory_.stream()};
   int multiprocessors_;
   int resident_blocks_;
   PassTuner tuner_;

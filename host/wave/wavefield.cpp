@@ -151,8 +151,7 @@ void Wavefield::step_in_place() {
 
 void Wavefield::begin_two_steps() {
   step_.next = pressures_[2].data();
-  engine_.step_twice(step_, core_, pressures_[3].data());
-  engine_.step(step_, shell(storage_.own, core_));
+  engine_.step_twice(step_, core_, pressures_[3].data(), shell(storage_.own, core_));
   move_on(false);
   core_ahead_ = true;
 }
