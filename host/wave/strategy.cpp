@@ -60,10 +60,11 @@ double Strategy::engine_bytes() const {
 }
 
 double Strategy::host_bytes() const {
-  const auto pulse_values =
-      static_cast<double>(settings_.survey.sources_per_shot() * schedule_.source_pulses.longest());
-  const double bytes =
-      Gather::peak_bytes(settings_, schedule_.unwarper) + 2 * pulse_values * sizeof(float);
+  const std::int64_t sources = settings_.survey.sources_per_shot();
+  const auto pulse_values = static_cast<double>(sources * schedule_.source_pulses.longest());
+  // Sources are there for this shot and the next.
+  const double bytes = Gather::peak_bytes(settings_, schedule_.unwarper) +
+                       2 * (pulse_values * sizeof(float) + injection_bytes(storage(0), sources));
   if (settings_.purpose == Purpose::forward) return bytes;
   return bytes + AdjointSolver::host_bytes(settings_, schedule_, storage(0));
 }
