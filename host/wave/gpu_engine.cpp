@@ -4,6 +4,7 @@
 
 #include "cuda/runtime/device_memory.hpp"
 #include "cuda/wave/launch.hpp"
+#include "host/core/machine.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/wave/engine.hpp"
 
@@ -104,6 +105,8 @@ class GpuEngine final : public Engine {
         multiprocessors_(device.multiprocessors),
         resident_blocks_(gpu::prepare_step(grid.radius(), grid.sponge, device.multiprocessors)) {
     gpu::prepare_points();
+    constexpr std::int64_t large_nodes = 50'000'000;
+    if (grid.padded_size() >= large_nodes) memory_.stage_uploads(std::min(thread_count(), 8));
   }
 
   Memory& memory() override { return memory_; }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host/core/stopwatch.hpp"
 #include "host/run/host_memory.hpp"
 #include "host/run/sink.hpp"
 #include "host/wave/output.hpp"
@@ -22,13 +23,14 @@ void Shot::take_over_engine() {
 
 Progress Shot::advance(Sink& sink, double seconds) {
   take_over_engine();
-  const double compute_seconds =
-      solver_.record(gather_, next_stop(), seconds, [&] { add_to_snapshots(); });
+  double idle_seconds = 0;
+  const double busy_seconds =
+      solver_.record(gather_, next_stop(), seconds, [&] { add_to_snapshots(idle_seconds); });
   write_finished_snapshots(sink);
   const std::int64_t steps_done = solver_.propagator().step() - schedule_.steps.first;
   if (steps_done == schedule_.steps.count()) std::move(gather_).write(sink);
   return {static_cast<double>(steps_done) / static_cast<double>(schedule_.steps.count()),
-          compute_seconds};
+          busy_seconds - idle_seconds};
 }
 
 std::int64_t Shot::next_stop() const {
@@ -37,13 +39,18 @@ std::int64_t Shot::next_stop() const {
   return (weights[snapshots_finished_].end_step() - 1) * schedule_.warp.stride();
 }
 
-void Shot::add_to_snapshots() {
+void Shot::add_to_snapshots(double& idle_seconds) {
   const auto& weights = schedule_.snapshot_weights;
   const std::int64_t now = solver_.propagator().step() / schedule_.warp.stride();
   for (; snapshots_begun_ < weights.size() && weights[snapshots_begun_].first_step == now;
        ++snapshots_begun_) {
     Solver::SnapshotSlot& slot = solver_.slot_of(snapshots_begun_);
-    if (slot.written.valid()) slot.written.get();
+    if (slot.written.valid()) {
+      solver_.engine().memory().wait();
+      const Stopwatch waiting;
+      slot.written.get();
+      idle_seconds += waiting.seconds();
+    }
     slot.sum.clear();
   }
   const Wavefield& field = solver_.propagator().field();

@@ -19,7 +19,8 @@ class Shot final : public Task {
   void take_over_engine();
   /// The step at which the next snapshot is complete, or else the last.
   std::int64_t next_stop() const;
-  void add_to_snapshots();
+  /// Adds to `idle_seconds` any wait for the writer.
+  void add_to_snapshots(double& idle_seconds);
   void write_finished_snapshots(Sink& sink);
 
   const Schedule& schedule_;
