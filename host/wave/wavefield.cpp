@@ -67,8 +67,9 @@ Wavefield::Wavefield(Engine& engine, const Medium& medium, const Storage& storag
 void Wavefield::set_up_model(const Medium& medium, double time_step) {
   GridModel model = medium.model.on(medium.grid, time_step);
   for (int axis = 0; axis < 3; ++axis) {
-    step_.model[axis] = NodeRange{model.corner[axis], model.corner[axis] + model.nodes[axis]}.within(
-        storage_.own[axis]);
+    step_.model[axis] =
+        NodeRange{model.corner[axis], model.corner[axis] + model.nodes[axis]}.within(
+            storage_.own[axis]);
   }
   if (team_.size > 1) {
     pressures_[0].assign(engine_.memory(), cut_out(model, storage_.own[2]));
