@@ -33,6 +33,10 @@ struct Range {
     return count > 0 ? between(first & -pack_samples, (end() + pack_samples - 1) & -pack_samples)
                      : Range{};
   }
+  /// The numbers of the runs of `unit` samples that it touches.
+  KILN_FORMULA Range in_units(std::int64_t unit) const {
+    return between(divide_down(first, unit), divide_down(end() - 1, unit) + 1);
+  }
   KILN_FORMULA bool contains(Range other) const {
     return first <= other.first && other.end() <= end();
   }
@@ -68,16 +72,15 @@ struct Bank {
   int span = 0;
   int split = 0;
   int alignment = 1;  ///< A power of 2 that divides `outputs`, `inputs` and each tile's start.
+  int hop = 0;  ///< Not 0 if the weights are spectra: half the rows of a frame.
 
   /// In row 0.
   KILN_FORMULA std::int64_t first_input(int column) const {
     return origin + column * inputs / outputs;
   }
   KILN_FORMULA std::int64_t tile_start(int left) const { return first_input(left) & -alignment; }
-  KILN_FORMULA Range rows(Range samples) const {
-    return Range::between(divide_down(samples.first, outputs),
-                          divide_down(samples.end() - 1, outputs) + 1);
-  }
+  KILN_FORMULA Range rows(Range samples) const { return samples.in_units(outputs); }
+  KILN_FORMULA int frame_outputs() const { return 2 * hop * outputs; }
 };
 
 /// A short windowed sinc that reads an oversampled signal at any position. Between two samples,
@@ -146,8 +149,7 @@ struct LongSinc {
     const double exact = position.fraction - rounded;
     const double offset = std::abs(exact) < least ? least : exact;
     const Range inputs = Range{position.whole - half_width + 1, 2 * half_width}.within(held);
-    const Range runs = Range::between(divide_down(inputs.first - nearest, run_taps),
-                                      divide_down(inputs.end() - 1 - nearest, run_taps) + 1);
+    const Range runs = Range{inputs.first - nearest, inputs.count}.in_units(run_taps);
     return {nearest, inputs, inputs.count > 0 ? runs : Range{}, static_cast<Real>(offset),
             Turn<Real>::of_half_turns(cutoff * offset)};
   }

@@ -21,7 +21,8 @@ double block_bytes(int threads, bool gpu) {
 
 std::int64_t regular_block(const Settings& settings, const Signal& signal, int threads, bool gpu) {
   // The sharp filter is about this many outputs long, and each block reads that much again.
-  constexpr double least = 256;
+  // A frame that two blocks share is computed for both.
+  const double least = std::max(256.0, gpu ? 0 : 6 * signal.design.frame_outputs());
   // The output is copied on its way to the files, so it gets about half of the block at most.
   const double output_bytes = (settings.float64 ? 8.0 : 4.0) * signal.input.channels *
                               std::max(1 + 1 / signal.design.ratio.value(), 1.9);
@@ -105,7 +106,9 @@ template <class Real>
 std::int64_t Converter<Real>::block_length(const Signal& signal) {
   const std::int64_t outputs = Blocking(settings_, signal, loop_threads(), gpu_).outputs;
   if (signal.design.ending != Ending::none || outputs == signal.length) return outputs;
-  const std::int64_t tile = tables_for(signal).banks().back().outputs * engine_->layout().tile_rows;
+  const Bank<Real>& bank = tables_for(signal).banks().back();
+  const std::int64_t tile =
+      bank.hop > 0 ? bank.frame_outputs() : bank.outputs * engine_->layout().tile_rows;
   const std::int64_t unit = outputs < tile ? pack_samples : tile;
   return outputs / unit * unit;
 }

@@ -1,6 +1,6 @@
 #include "host/core/parallel.hpp"
 #include "host/core/stopwatch.hpp"
-#include "host/resample/cpu_kernels.hpp"
+#include "host/resample/cpu_spectral.hpp"
 #include "host/resample/engine.hpp"
 #include "host/run/host_memory.hpp"
 
@@ -33,12 +33,13 @@ class CpuEngine final : public Engine<Real> {
   explicit CpuEngine(int vector_bytes) : vector_bytes_(vector_bytes) {}
 
   TableLayout layout() const override {
-    return {cpu::sums_in_flight, cpu::tile_columns, 1, 1, false};
+    return {cpu::sums_in_flight, cpu::tile_columns, 1, 1, false, true};
   }
   Memory& memory() override { return memory_; }
   const Real* send(std::span<const Real> samples) override { return samples.data(); }
 
   void filter(const Bank<Real>& bank, Block<const Real> input, Block<Real> output) override {
+    if (bank.hop > 0) return filter_frames(bank, input, output);
     // The samples of a strip fit in L1, beside a tile of weights.
     constexpr int strip_bytes = 16 << 10;
     const auto strip_rows = round_up<std::int64_t>(
@@ -74,6 +75,16 @@ class CpuEngine final : public Engine<Real> {
   double finish() override { return stopwatch_.seconds(); }
 
  private:
+  void filter_frames(const Bank<Real>& bank, Block<const Real> input, Block<Real> output) const {
+    const std::int64_t frames = output.range.in_units(bank.frame_outputs()).count * output.channels;
+    // Each run sets up its own buffers, and a frame's bits do not depend on its run.
+    const std::int64_t grain = round_up<std::int64_t>(
+        divide_up<std::int64_t>(frames, 2 * loop_threads() - 1), cpu::frames_together);
+    share(frames, grain, [&](auto kernels, std::int64_t begin, std::int64_t end) {
+      typename decltype(kernels)::Spectral(bank, input, output).compute(Range::between(begin, end));
+    });
+  }
+
   /// As parallel_for, with the kernels for this processor as the body's first argument.
   template <class Body>
   void share(std::int64_t count, std::int64_t grain, const Body& body) const {

@@ -26,18 +26,33 @@ void copy_padded(const Real* samples, Range held, Range wanted, Real* target) {
   }
 }
 
+/// A stretch of one channel: in place, or in `padding` if it reaches outside the block.
+template <class Real>
+const Real* padded_samples(Block<const Real> block, int channel, Range wanted,
+                           std::vector<Real>& padding) {
+  if (block.range.contains(wanted)) {
+    return block.channel(channel) + (wanted.first - block.range.first);
+  }
+  padding.resize(wanted.count);
+  copy_padded(block.channel(channel), block.range, wanted, padding.data());
+  return padding.data();
+}
+
+template <class Real, int Bytes>
+class SpectralFilter;
+
 template <class Real, int Bytes>
 class Kernels {
  public:
+  using Spectral = SpectralFilter<Real, Bytes>;
+
   /// Computes some rows of one channel. A tile's weights stay in L1 while the rows go by.
   static void filter(const Bank<Real>& bank, Block<const Real> input, Block<Real> output,
                      int channel, Range rows) {
     const Range read{rows.first * bank.inputs + bank.origin,
                      round_up<std::int64_t>(rows.count, tile_rows) * bank.inputs + bank.span};
-    std::vector<Real> padded(input.range.contains(read) ? 0 : read.count);
-    if (!padded.empty()) copy_padded(input.channel(channel), input.range, read, padded.data());
-    const Real* samples =
-        padded.empty() ? input.channel(channel) + (read.first - input.range.first) : padded.data();
+    std::vector<Real> padding;
+    const Real* samples = padded_samples(input, channel, read, padding);
 
     for (int tile = 0; tile < bank.tiles; ++tile) {
       const int left = tile * tile_columns;
@@ -45,10 +60,10 @@ class Kernels {
       const Real* weights = bank.weights + std::int64_t{left} * bank.span;
       const Real* start = samples + (bank.first_input(left) - bank.origin);
       for (std::int64_t top = 0; top < rows.count; top += tile_rows) {
-        Real results[tile_rows][tile_columns];
-        multiply(bank, weights, start + top * bank.inputs, results);
+        Real results[tile_rows * tile_columns];
+        multiply(bank, weights, start + top * bank.inputs, bank.inputs, results);
         for (int i = 0; i < tile_rows && top + i < rows.count; ++i) {
-          store<tile_columns>(results[i], {(rows.first + top + i) * bank.outputs + left, columns},
+          store<tile_columns>(results + i * tile_columns, {(rows.first + top + i) * bank.outputs + left, columns},
                               output, channel);
         }
       }
@@ -70,7 +85,7 @@ class Kernels {
           const Vector sums = sum_each<lanes>(group, [&](int i) {
             return multiply_lanes<tap_vectors>(weights_of(i), samples + located.starts[i]);
           });
-          std::memcpy(results + group, &sums, Bytes);
+          put(sums, results + group);
         }
         store<batch>(results, {output.range.first + first, some.count}, output, channel);
       };
@@ -114,6 +129,7 @@ class Kernels {
   }
 
  private:
+  friend Spectral;
   // NOLINTNEXTLINE(modernize-use-using): GCC ignores the attribute on an alias
   typedef Real Vector __attribute__((vector_size(Bytes)));
   using Filter = Interpolator<Real>;
@@ -130,6 +146,8 @@ class Kernels {
     return vector;
   }
 
+  static void put(Vector vector, Real* target) { std::memcpy(target, &vector, Bytes); }
+
   /// Writes those of the values that are in the block. Mostly that is all `Usual` of them.
   template <int Usual>
   static void store(const Real* values, Range range, Block<Real> output, int channel) {
@@ -144,9 +162,9 @@ class Kernels {
   }
 
   /// Each sample is spread over a vector and meets a row of weights, so nothing is transposed.
+  /// Rows of samples are `stride` apart, and the results are [row][column].
   static void multiply(const Bank<Real>& bank, const Real* weights, const Real* samples,
-                       Real (&results)[tile_rows][tile_columns]) {
-    const std::int64_t stride = bank.inputs;
+                       std::int64_t stride, Real* results) {
     Vector sums[tile_rows][row_vectors]{};
     for (const auto& [first, end] : {std::pair{bank.split, bank.span}, std::pair{0, bank.split}}) {
       for (std::int64_t tap = first; tap < end; ++tap) {
@@ -160,8 +178,7 @@ class Kernels {
     }
     KILN_UNROLL
     for (int i = 0; i < tile_rows * row_vectors; ++i) {
-      const Vector sum = sums[i / row_vectors][i % row_vectors];
-      std::memcpy(results[i / row_vectors] + i % row_vectors * lanes, &sum, Bytes);
+      put(sums[i / row_vectors][i % row_vectors], results + i * lanes);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 
 #include "host/core/error.hpp"
 #include "host/core/kaiser.hpp"
@@ -63,8 +64,26 @@ double Lowpass::operator()(double distance) const {
   return sinc * kaiser_window(across, beta);
 }
 
+Framing Stage::framing() const {
+  constexpr int vector = 16;
+  int periods = vector / std::gcd(up, vector);
+  while (periods * down < vector) periods *= 2;
+  const int outputs = periods * up;
+  const int inputs = periods * down;
+  // An output costs two products for each input of a row, and the transforms about as much again.
+  // The weights of wider rows would fall out of the cache.
+  if (!may_transform || 5 * inputs > taps() || outputs > 3 * vector) return {};
+  const int rows_read = divide_up((outputs - 1) * down / up + taps(), inputs);
+  return {outputs, inputs, Framing::rows - rows_read + 1};
+}
+
 Range Stage::inputs_for(Range outputs) const {
   if (outputs.count == 0) return {};
+  if (const Framing frame = framing(); frame.hop > 0) {
+    const Range frames = outputs.in_units(frame.frame_outputs());
+    return {origin() + frames.first * 2 * frame.hop * frame.inputs,
+            (frames.count * 2 * frame.hop + Framing::rows - frame.hop) * frame.inputs};
+  }
   return Range::between(divide_down(outputs.first * down, up) + origin(),
                         divide_down((outputs.end() - 1) * down, up) + origin() + taps());
 }
@@ -117,6 +136,7 @@ void Design::add_stages(const Method& method) {
     stages.push_back(stage_for({1, factor}, gentle_lowpass(method, left.value(), 1.0 / factor)));
     left = left.times(factor, 1);
   }
+  const std::size_t decimations = stages.size();
   const double band = std::min(left.value(), 1.0);
   const Lowpass sharp = sharp_lowpass(method, band);
   if (!method.regular || left.up > most_phases) {
@@ -130,6 +150,8 @@ void Design::add_stages(const Method& method) {
     stages.push_back(stage_for({2, 1}, sharp));
     stages.push_back(stage_for(left.times(1, 2), gentle_lowpass(method, 0.5, 1)));
   }
+  // At larger ratios the sharp filter is little of the work, and a frame would be a large block.
+  stages[decimations].may_transform = decimations <= 1 && ratio.value() <= most_decimation;
 }
 
 std::vector<Range> Design::ranges(Range last, std::int64_t input_length) const {
@@ -143,6 +165,15 @@ std::vector<Range> Design::ranges(Range last, std::int64_t input_length) const {
     ranges[i] = stages[i].inputs_for(ranges[i + 1]).in_whole_packs().within(ranges[i]);
   }
   return ranges;
+}
+
+double Design::frame_outputs() const {
+  double rate = 1;
+  for (const Stage& stage : stages) {
+    rate = rate * stage.up / stage.down;
+    if (stage.may_transform) return stage.framing().frame_outputs() * ratio.value() / rate;
+  }
+  return 0;
 }
 
 std::string Design::description() const {

@@ -27,6 +27,19 @@ struct Lowpass {
   double operator()(double distance) const;
 };
 
+/// How the CPU cuts a stage into frames, if Fourier transforms save it work: see cpu_spectral.hpp.
+/// Frames lie at fixed places, and all of a frame's input has a part in the rounding of each output.
+struct Framing {
+  static constexpr int rows = 64;  ///< Of a transform.
+  static constexpr int frequencies = rows / 2 + 1;
+
+  int outputs = 0;  ///< In a row.
+  int inputs = 0;
+  int hop = 0;  ///< The rows of outputs that one part of a transform gives. 0 if there are no frames.
+
+  int frame_outputs() const { return 2 * hop * outputs; }
+};
+
 /// A change of rate by a small ratio: y[k] = gain * sum of x[n] lowpass(k down / up + shift - n).
 struct Stage {
   int up = 1;
@@ -34,11 +47,14 @@ struct Stage {
   Lowpass lowpass;
   Position shift;
   double gain = 1;
+  bool may_transform = false;
 
   int reach() const { return static_cast<int>(std::ceil(lowpass.half_width)); }
   std::int64_t origin() const { return shift.whole - reach() + 1; }
   int taps() const { return 2 * reach() + 1; }
 
+  Framing framing() const;
+  /// With frames, all that those of the outputs read.
   Range inputs_for(Range outputs) const;
   /// The outputs that may not be zero, if the input is zero outside a range.
   Range outputs_from(Range inputs) const;
@@ -65,6 +81,8 @@ struct Design {
 
   /// The samples that each stage reads, and then `last`: those wanted of the last stage.
   std::vector<Range> ranges(Range last, std::int64_t input_length) const;
+  /// The outputs that one frame comes to, or 0 if no stage has frames.
+  double frame_outputs() const;
   /// Whether each output is an input sample as it is, or zero.
   bool copies() const {
     return stages.size() == 1 && stages[0].reach() == 1 && stages[0].gain == 1;

@@ -17,6 +17,7 @@ struct TableLayout {
   int alignment;  ///< See Bank.
   /// The interpolator's table is [power][tap][segment], and not [segment][power][tap].
   bool segments_last;
+  bool spectra;  ///< It computes stages that have frames through Fourier transforms.
 };
 
 /// The sums of resample_filters.hpp, on blocks and tables in its own memory. One thread uses it at

@@ -27,7 +27,7 @@ class GpuEngine final : public Engine<Real> {
   }
 
   TableLayout layout() const override {
-    return {gpu::tile_rows, gpu::tile_columns, gpu::span_step, pack_samples, true};
+    return {gpu::tile_rows, gpu::tile_columns, gpu::span_step, pack_samples, true, false};
   }
 
   Memory& memory() override {

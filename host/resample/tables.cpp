@@ -1,6 +1,7 @@
 #include "host/resample/tables.hpp"
 
 #include <array>
+#include <cstdlib>
 #include <numbers>
 
 namespace kiln::resample {
@@ -35,26 +36,72 @@ Bank<Real> lay_out(const Stage& stage, const TableLayout& layout) {
           .alignment = layout.alignment};
 }
 
+/// The weights of the outputs whose number is `phase` more than a multiple of `up`.
+std::vector<double> phase_weights(const Stage& stage, int phase) {
+  const double offset = static_cast<double>(phase * stage.down % stage.up) / stage.up;
+  std::vector<double> taps(stage.taps());
+  for (int tap = 0; tap < stage.taps(); ++tap) {
+    taps[tap] = stage.gain * stage.lowpass(offset + stage.shift.fraction + (stage.reach() - 1 - tap));
+  }
+  return taps;
+}
+
+/// As [tile][sample of the span][column].
 template <class Real>
 std::vector<Real> bank_weights(const Stage& stage, const Bank<Real>& bank, int columns) {
   std::vector<Real> weights(static_cast<std::size_t>(bank.tiles) * bank.span * columns);
-  std::vector<Real> taps(bank.taps);
   for (int phase = 0; phase < stage.up; ++phase) {
-    const double offset = static_cast<double>(phase * stage.down % stage.up) / stage.up;
-    for (int tap = 0; tap < bank.taps; ++tap) {
-      const double distance = offset + stage.shift.fraction + (stage.reach() - 1 - tap);
-      taps[tap] = static_cast<Real>(stage.gain * stage.lowpass(distance));
-    }
+    const std::vector<double> taps = phase_weights(stage, phase);
     for (int column = phase; column < bank.outputs; column += stage.up) {
       const int tile = column / columns;
       const std::int64_t first =
           tile * bank.span + bank.first_input(column) - bank.tile_start(tile * columns);
       for (int tap = 0; tap < bank.taps; ++tap) {
-        weights[(first + tap) * columns + column % columns] = taps[tap];
+        weights[(first + tap) * columns + column % columns] = static_cast<Real>(taps[tap]);
       }
     }
   }
   return weights;
+}
+
+template <class Real>
+Bank<Real> lay_out_frames(const Stage& stage, int columns) {
+  const Framing frame = stage.framing();
+  return {.outputs = frame.outputs,
+          .inputs = frame.inputs,
+          .origin = stage.origin(),
+          .taps = stage.taps(),
+          .tiles = frame.outputs / columns,
+          .span = frame.inputs,
+          .hop = frame.hop};
+}
+
+/// The transforms of the weights that join an input's column to an output's, down the rows, as
+/// [tile][frequency][real, imaginary][input][column].
+template <class Real>
+std::vector<Real> spectral_weights(const Stage& stage, const Bank<Real>& bank, int columns) {
+  const int part_size = bank.inputs * columns;
+  std::vector<double> sums(bank.tiles * Framing::frequencies * 2 * part_size);
+  std::array<Turn<double>, Framing::rows> turns{};
+  for (int i = 0; i < Framing::rows; ++i) {
+    turns[i] = Turn<double>::of_half_turns(2.0 * i / Framing::rows);
+  }
+  for (int phase = 0; phase < stage.up; ++phase) {
+    const std::vector<double> taps = phase_weights(stage, phase);
+    for (int k = 0; k < Framing::frequencies; ++k) {
+      for (int column = phase; column < bank.outputs; column += stage.up) {
+        double* real = &sums[(column / columns * Framing::frequencies + k) * 2 * part_size];
+        auto [row, input] = std::div(column * stage.down / stage.up, bank.inputs);
+        for (const double tap : taps) {
+          const Turn<double> turn = turns[k * row % Framing::rows];
+          real[input * columns + column % columns] += tap * turn.cosine;
+          real[input * columns + column % columns + part_size] += tap * turn.sine;
+          if (++input == bank.inputs) input = 0, ++row;
+        }
+      }
+    }
+  }
+  return {sums.begin(), sums.end()};
 }
 
 /// The polynomial, lowest power first, that meets `function` at Chebyshev's nodes on (-1/2, 1/2).
@@ -105,10 +152,12 @@ template <class Real>
 Tables<Real>::Tables(const Method& method, const Design& design, Engine<Real>& engine) {
   const TableLayout layout = engine.layout();
   for (const Stage& stage : design.stages) {
-    Bank<Real>& bank = banks_.emplace_back(lay_out<Real>(stage, layout));
-    bank.weights =
-        weights_.emplace_back(engine.memory(), bank_weights(stage, bank, layout.tile_columns))
-            .data();
+    const bool framed = layout.spectra && stage.framing().hop > 0;
+    const int columns = layout.tile_columns;
+    Bank<Real>& bank = banks_.emplace_back(framed ? lay_out_frames<Real>(stage, columns)
+                                                  : lay_out<Real>(stage, layout));
+    const auto weights = (framed ? spectral_weights<Real> : bank_weights<Real>)(stage, bank, columns);
+    bank.weights = weights_.emplace_back(engine.memory(), weights).data();
   }
   if (design.ending == Design::Ending::interpolator) {
     weights_.emplace_back(engine.memory(), interpolator_weights<Real>(layout.segments_last));
