@@ -38,14 +38,13 @@ int bytes_of(const std::vector<int>& values) {
 
 }  // namespace
 
-AudioReader::AudioReader(Path path)
-    : path_(std::move(path)), file_(std::make_unique<SoundFile>(path_)) {}
+AudioReader::AudioReader(Path path) : path_(std::move(path)), file_(open_to_the_end(path_)) {}
 
 AudioReader::~AudioReader() = default;
 
 AudioInfo AudioReader::describe() {
   go_to(0);
-  require_whole(*file_, path_);
+  require_whole(*file_);
   AudioInfo info{file_->info.frames, file_->info.channels, file_->info.samplerate};
   info.speakers.resize(info.channels);
   if (sf_command(file_->get(), SFC_GET_CHANNEL_MAP_INFO, info.speakers.data(),
@@ -90,7 +89,7 @@ void AudioReader::go_to(std::int64_t frame) {
     position_ = sf_seek(file_->get(), frame, SEEK_SET);
   } else {
     if (frame < position_) {
-      file_ = std::make_unique<SoundFile>(path_);
+      file_ = open_to_the_end(path_);
       position_ = 0;
     }
     skip(frame - position_);
@@ -146,7 +145,7 @@ AudioWriter::AudioWriter(const Path& path, AudioFormat format, const AudioInfo& 
           SF_INFO{.samplerate = info.rate,
                   .channels = info.channels,
                   .format = library_container(format, info) | library_encoding(format.samples)},
-          frames_written > 0)) {
+          format.can_continue())) {
   // That chunk holds the time of day. RF64 has none, unless it is asked to leave it out.
   if (file_->container() != SF_FORMAT_RF64) {
     sf_command(file_->get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);

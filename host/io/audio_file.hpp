@@ -3,6 +3,7 @@
 #include <sndfile.h>
 
 #include <cstdint>
+#include <exception>
 #include <string>
 
 #include "host/core/files.hpp"
@@ -22,7 +23,8 @@ class SoundFile {
   SF_INFO info{};
 
   explicit SoundFile(Path path);
-  /// If it is to `keep` what it holds, nothing is written until continue_from().
+  /// If it is to `keep` what it holds, nothing is written until continue_from(), and the header not
+  /// until close().
   SoundFile(Path path, const SF_INFO& wanted, bool keep);
   SoundFile(const SoundFile&) = delete;
   SoundFile& operator=(const SoundFile&) = delete;
@@ -35,9 +37,14 @@ class SoundFile {
   std::int64_t position() const { return position_; }
   std::int64_t length() const { return length_; }
 
+  /// Fewer than `count` at the end of the file.
+  std::string bytes_at(std::int64_t offset, std::int64_t count) const;
+
   [[noreturn]] void throw_error(std::string reason) const;
   /// Throws if any call so far has failed.
   void check() const;
+  /// Starts again, and tells a decoder that seeks the end that the file is so many times as long.
+  void overstate_length(int times);
   /// Goes to a frame, and cuts off all that follows.
   void continue_from(std::int64_t frame);
   /// So that little is left to wait for when the file is synced.
@@ -45,16 +52,22 @@ class SoundFile {
   void close();
 
  private:
-  void open(int flags, int mode);
-  /// Calls pread or pwrite until all bytes are moved, the file ends or there is an error.
-  template <class Move>
-  sf_count_t transfer(sf_count_t count, const Move& move);
+  void open(int mode);
+  void cut_off();
+  sf_count_t read(void* bytes, sf_count_t count);
+  sf_count_t write(const void* bytes, sf_count_t count);
+  /// For the callbacks, through which no exception may pass.
+  template <class Action>
+  sf_count_t transfer(sf_count_t count, const Action& action);
 
   Path path_;
+  SystemFile bytes_;
   bool writing_ = false;
   bool muted_ = false;
-  int descriptor_ = -1;
-  int system_error_ = 0;
+  int overstated_ = 1;
+  std::exception_ptr failure_;
+  /// The file's start. The library reads a header in dozens of pieces, while other opens wait.
+  std::string head_;
   sf_count_t position_ = 0;
   sf_count_t length_ = 0;
   SNDFILE* file_ = nullptr;

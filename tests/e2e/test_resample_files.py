@@ -155,16 +155,67 @@ def test_tags_after_the_samples_are_passed_over(cpu_job, start, length):
 
 
 @pytest.mark.skipif(not shutil.which("sox"), reason="there is no sox to write these formats")
-def test_ogg_and_wave64_files_are_read_whole_or_refused(cpu_job):
+def test_a_chain_of_ogg_streams_is_refused(cpu_job):
     write_wav("in.wav", noise(2, 50001), 44100, "pcm16")
-    for name in ("a.ogg", "b.ogg", "a.w64"):
+    for name in ("a.ogg", "b.ogg"):
         subprocess.check_call(["sox", "in.wav", name])
-        assert cpu_job.run({"input.file": name})["signals/0/samples"].shape == (2, 50001)
     Path("chain.ogg").write_bytes(Path("a.ogg").read_bytes() + Path("b.ogg").read_bytes())
-    assert "several Ogg streams" in cpu_job.refusal({"input.file": "chain.ogg"}, "-o", "other.h5")
-    for name in ("a.ogg", "a.w64"):
-        os.truncate(name, os.path.getsize(name) * 2 // 3)
-        assert "cut short" in cpu_job.refusal({"input.file": name}, "-o", "other.h5")
+    assert "several Ogg streams" in cpu_job.refusal({"input.file": "chain.ogg"})
+
+
+@pytest.mark.skipif(not shutil.which("sox"), reason="there is no sox to write these formats")
+@pytest.mark.parametrize(
+    "target",
+    [
+        *(f"a.{kind}" for kind in "ogg w64 au sph 8svx avr wve mat4 mat5 sds caf".split()),
+        *("-e ms-adpcm a.wav", "-e ima-adpcm a.w64", "-e gsm-full-rate a.wav"),
+    ],
+)
+def test_other_formats_are_read_whole_or_refused(cpu_job, target):
+    write_wav("in.wav", noise(1, 50000), 8000, "pcm16")
+    subprocess.check_call(["sox", "in.wav", *target.split()])
+    name = target.split()[-1]
+    # Codecs fill up their last block.
+    assert 50000 <= cpu_job.run({"input.file": name})["signals/0/samples"].size < 50600
+    os.truncate(name, os.path.getsize(name) * 2 // 3)
+    assert name in cpu_job.refusal({"input.file": name}, "-o", "other.h5")
+
+
+def silent_mp3(kilobits, counted=None, rate=44100):
+    """Stereo frames of 1,152 samples, at those bit rates. `counted` puts a Xing tag before them."""
+
+    def frame(bit_rate, content=b""):
+        codes = {32: 1, 128: 9, 320: 14}[bit_rate] << 4 | {44100: 0, 48000: 4}[rate]
+        return (bytes([0xFF, 0xFB, codes, 0]) + content).ljust(144000 * bit_rate // rate, b"\0")
+
+    tag = frame(128, bytes(32) + b"Xing" + struct.pack(">II", 1, counted)) if counted else b""
+    return tag + b"".join(map(frame, kilobits))
+
+
+ID3_TAGS = (b"ID3\3\0\0\0\0\1\0" + bytes(128), b"TAG" + bytes(125))
+
+
+@pytest.mark.parametrize("tags", [(b"", b""), ID3_TAGS], ids=["bare", "id3"])
+@pytest.mark.parametrize("counted", [None, 101])
+def test_an_mp3_of_varying_bit_rate_is_read_to_its_end(cpu_job, tags, counted):
+    Path("in.mp3").write_bytes(silent_mp3([320] + [32] * 100, counted).join(tags))
+    length = cpu_job.run({"input.file": "in.mp3"})["signals/0/samples"].shape[1]
+    assert length == 101 * 1152 - (529 if counted else 0)  # The decoder's delay.
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (silent_mp3([128] * 50)[:-100], "cut short"),
+        (silent_mp3([128] * 50, 60).join(ID3_TAGS), "cut short"),
+        (2 * silent_mp3([128] * 50, 50).join(ID3_TAGS), "joined"),
+        (silent_mp3([128] * 50) + silent_mp3([128] * 50, rate=48000), "rate or channels change"),
+    ],
+    ids=["in a frame", "between frames", "joined", "two rates"],
+)
+def test_an_mp3_that_is_cut_or_joined_is_refused(cpu_job, content, cause):
+    Path("in.mp3").write_bytes(content)
+    assert cause in cpu_job.refusal({"input.file": "in.mp3"})
 
 
 def test_a_wav_file_from_a_pipe_has_no_length_and_is_read_whole(cpu_job):
