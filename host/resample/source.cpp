@@ -7,7 +7,6 @@
 #include "host/core/large_vector.hpp"
 #include "host/core/parallel.hpp"
 #include "host/core/text.hpp"
-#include "host/io/array.hpp"
 #include "host/io/array_format.hpp"
 
 namespace kiln::resample {
@@ -176,6 +175,13 @@ class ArraySource final : public Source<Real> {
   LargeVector<Real> frames_;
 };
 
+template <class Real>
+KILN_VECTORISED void turn_all(Turn<double> start, std::span<const Turn<double>> back,
+                              double amplitude, Real* sines) {
+  for (const Turn<double>& turn : back)
+    *sines++ = static_cast<Real>(amplitude * (start - turn).sine);
+}
+
 /// A sine on each channel. The angles within a run are tabulated, so a sample costs no call.
 template <class Real>
 class ToneSource final : public Source<Real> {
@@ -200,12 +206,10 @@ class ToneSource final : public Source<Real> {
       const Range piece =
           Range{block.range.first + index % pieces * grain, grain}.within(block.range);
       for (auto start = piece.first / run * run; start < piece.end(); start += run) {
-        const Turn<double> turn = turn_at(start);
         const Range some = Range{start, run}.within(piece);
-        for (auto n = some.first; n < some.end(); ++n) {
-          block.channel(index / pieces)[n - block.range.first] =
-              static_cast<Real>(input_.amplitude * (turn - back[n - start]).sine);
-        }
+        turn_all(turn_at(start), std::span(back).subspan(some.first - start, some.count),
+                 input_.amplitude,
+                 block.channel(index / pieces) + (some.first - block.range.first));
       }
     });
   }
@@ -221,10 +225,12 @@ template <class Real>
 std::unique_ptr<Source<Real>> open_source(const InputSettings& input, std::int64_t item) {
   if (input.files.empty()) return std::make_unique<ToneSource<Real>>(input);
   const Path& path = input.files.at(item);
-  if (input.raw || describes_itself(path)) return std::make_unique<ArraySource<Real>>(input, path);
+  if (input.raw || is_npy(path)) return std::make_unique<ArraySource<Real>>(input, path);
   try {
     return std::make_unique<AudioSource<Real>>(input, path);
   } catch (const InputError& error) {
+    // Asking the HDF5 library comes last, since it serves one thread at a time.
+    if (is_hdf5(path)) return std::make_unique<ArraySource<Real>>(input, path);
     if (!std::string_view(error.what()).ends_with("not recognised")) throw;
     refuse("{}. It must be audio (not AAC or M4A), .npy, HDF5, or raw binary with input.shape",
            error.what());

@@ -1,10 +1,12 @@
 """kiln-resample: the engine's rate, and the time of whole commands."""
 
+import glob
 import os
 import shutil
 import subprocess
+import tomllib
 import wave
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,17 +85,18 @@ def long_sinc(bench: Bench) -> Table:
             yield [str(half_width), precision, f"{rate / 1e9:.3g}"]
 
 
-def write_takes(count: int, seconds: int) -> list[Path]:
-    """16-bit stereo noise at 44.1 kHz."""
-    second = np.random.default_rng(0).integers(-8000, 8000, 2 * 44100, np.int16).tobytes()
+def write_takes(count: int, seconds: int, rates: Sequence[int] = (44100,)) -> list[Path]:
+    """16-bit stereo noise, at each rate in turn."""
+    second = np.random.default_rng(0).integers(-8000, 8000, (max(rates), 2), np.int16)
     shutil.rmtree("in", ignore_errors=True)
     os.mkdir("in")
     paths = [Path(f"in/{index}.wav") for index in range(count)]
-    for path in paths:
+    for index, path in enumerate(paths):
+        rate = rates[index % len(rates)]
         with wave.open(str(path), "wb") as file:
-            file.setparams((2, 2, 44100, 0, "NONE", ""))
+            file.setparams((2, 2, rate, rate * seconds, "NONE", ""))
             for _ in range(seconds):
-                file.writeframesraw(second)
+                file.writeframesraw(second[:rate].data)
     return paths
 
 
@@ -152,4 +155,71 @@ def commands(bench: Bench) -> Table:
         yield row
 
 
-SUITES = {"resample-engines": engines, "resample-sinc": long_sinc, "resample-commands": commands}
+def save_noise(name: str, shape: tuple[int, ...], kind: str = "f4") -> None:
+    noise = np.random.default_rng(0).integers(-8000, 8000, 1 << 20).astype(kind)
+    np.save(name, np.resize(noise, shape))
+
+
+def wide_cases() -> Iterator[tuple[str, str]]:
+    """Each case's name and config, once its input is written."""
+    folder, take = 'input.files = ["in/*.wav"]\n', 'input.file = "in/0.wav"\n'
+    to_48k = "resample.rate = 48000\n"
+
+    def array(rate: int, new: float, axes: str = "cs") -> str:
+        return f'input = {{ file = "x.npy", rate = {rate}, axes = "{axes}" }}\nresample.rate = {new}'
+
+    write_takes(1, 1)
+    yield "One file of 1 s", take + to_48k
+    write_takes(700, 2)
+    yield "700 files of 2 s", folder + to_48k
+    yield "The same, to FLAC", folder + to_48k + 'output = { audio = "out", format = "flac" }'
+    write_takes(700, 1, [8000, 11025, 16000, 22050, 24000, 32000, 37800, 44100, 88200, 96000])
+    yield "700 files of ten rates", folder + to_48k + 'output.audio = "out"'
+    write_takes(10000, 1, [4000])
+    yield "10,000 files of 4,000 samples", folder + 'resample.rate = 3000\noutput.audio = "out"'
+    write_takes(1, 600)
+    yield "10 min, delayed", take + "resample.delay = 1e-6"
+    yield "10 min, to FLAC", take + to_48k + 'output.audio = "out/take.flac"'
+    os.replace("out/take.flac", "take.flac")
+    yield "10 min, from FLAC", 'input.file = "take.flac"\nresample.rate = 16000'
+    yield "10 min, jittered", take + "jitter = { sine_ps = 9, sine_hz = 50, gaussian_ps = 3 }"
+    times = np.random.default_rng(0).uniform(0, 600, 5_000_000)
+    for order, values in (("random", times), ("rising", np.sort(times))):
+        np.save("times.npy", values)
+        yield f"10 min, at 5 million {order} times", take + 'resample.times = "times.npy"'
+    write_takes(1, 5)
+    yield "5 s, by the unwindowed sinc", take + to_48k + 'resample.kernel = "sinc"'
+    save_noise("x.npy", (600_000, 385), "i2")
+    yield "385 interleaved channels, 12:1", array(30000, 2500, "sc")
+    save_noise("x.npy", (20_000, 3001))
+    yield "20,000 channels of 3,001 samples", array(500, 256)
+    save_noise("x.npy", (3, 30_000_001))
+    yield "1000:1", array(1_000_000, 999.7)
+    save_noise("x.npy", (3, 30_001))
+    yield "1:1000", array(50, 50021)
+    tones = "input = { tones = [440, 997], duration = 36000, rate = 44100 }\n"
+    yield "10 h of tones, not kept", tones + to_48k + "output.arrays = []"
+
+
+def wide(bench: Bench) -> Table:
+    """Whole commands, beside 0.5 s and 1.2 times the longest of computing, reading and writing."""
+    disk_rate = 3e9
+    yield ["Case", "Command, s", "Computing, s", "Allowance, s"]
+    for name, config in wide_cases():
+        shutil.rmtree("out", ignore_errors=True)
+        os.mkdir("out")
+        os.sync()
+        timing = bench.time("kiln-resample", config, "--overwrite")
+        inputs = tomllib.loads(config)["input"]
+        pattern = inputs.get("files", [inputs.get("file", "nothing")])[0]
+        read, written = (sum(map(os.path.getsize, glob.glob(p))) for p in (pattern, "out/*"))
+        longest = max(timing.compute, read / disk_rate, (written + timing.output_bytes) / disk_rate)
+        yield [name, *(f"{s:.2f}" for s in (timing.wall, timing.compute, 0.5 + 1.2 * longest))]
+
+
+SUITES = {
+    "resample-engines": engines,
+    "resample-sinc": long_sinc,
+    "resample-commands": commands,
+    "resample-wide": wide,
+}
