@@ -72,7 +72,7 @@ struct Bank {
   int span = 0;
   int split = 0;
   int alignment = 1;  ///< A power of 2 that divides `outputs`, `inputs` and each tile's start.
-  int hop = 0;  ///< Not 0 if the weights are spectra: half the rows of a frame.
+  int hop = 0;        ///< Not 0 if the weights are spectra: half the rows of a frame.
 
   /// In row 0.
   KILN_FORMULA std::int64_t first_input(int column) const {

@@ -12,7 +12,7 @@ namespace kiln {
 
 std::uint64_t checksum(const SystemFile& file, std::int64_t size) {
   constexpr std::int64_t block_bytes = 1 << 18;  // Stays in the cache between reading and hashing.
-  std::vector<std::byte> block(block_bytes);
+  std::vector<std::byte> block(std::min(block_bytes, size));
   XXH3_state_t state{};
   XXH3_64bits_reset(&state);
   for (std::int64_t offset = 0; offset < size; offset += block_bytes) {

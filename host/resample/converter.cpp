@@ -12,6 +12,8 @@ namespace {
 
 using Ending = Design::Ending;
 
+constexpr std::int64_t listed_grain = 1 << 12;
+
 /// Input and output together. A core works best within its cache, and a GPU needs a large block to
 /// fill it.
 double block_bytes(int threads, bool gpu) {
@@ -91,22 +93,15 @@ Blocking::Blocking(const Settings& settings, const Signal& signal, int threads, 
 }
 
 template <class Real>
-Converter<Real>::Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine, bool gpu)
-    : settings_(settings), engine_(std::move(engine)), gpu_(gpu) {}
-
-template <class Real>
-const Tables<Real>& Converter<Real>::tables_for(const Signal& signal) {
-  constexpr std::size_t most_kept = 8;
-  if (tables_.size() == most_kept && !tables_.contains(signal.input.rate)) tables_.clear();
-  return tables_.try_emplace(signal.input.rate, settings_.method, signal.design, *engine_)
-      .first->second;
-}
+Converter<Real>::Converter(const Settings& settings, TableShelf<Real>& shelf,
+                           std::unique_ptr<Engine<Real>> engine, bool gpu)
+    : settings_(settings), shelf_(shelf), engine_(std::move(engine)), gpu_(gpu) {}
 
 template <class Real>
 std::int64_t Converter<Real>::block_length(const Signal& signal) {
   const std::int64_t outputs = Blocking(settings_, signal, loop_threads(), gpu_).outputs;
   if (signal.design.ending != Ending::none || outputs == signal.length) return outputs;
-  const Bank<Real>& bank = tables_for(signal).banks().back();
+  const Bank<Real> bank = shelf_.get(settings_.method, signal, *engine_)->banks().back();
   const std::int64_t tile =
       bank.hop > 0 ? bank.frame_outputs() : bank.outputs * engine_->layout().tile_rows;
   const std::int64_t unit = outputs < tile ? pack_samples : tile;
@@ -128,39 +123,42 @@ template <class Real>
 Block<const Real> Converter<Real>::convert_listed(const Signal& signal, Source<Real>& source,
                                                   Range outputs) {
   positions_.resize(outputs.count);
-  parallel_for(outputs.count, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(outputs.count, listed_grain, [&](std::int64_t begin, std::int64_t end) {
     find_positions(settings_, signal, outputs.first + begin,
                    std::span(positions_).subspan(begin, end - begin));
   });
   const std::int64_t widest = widest_run(settings_, signal, loop_threads(), gpu_);
   const auto [low, high] = std::ranges::minmax(positions_, {}, &Position::whole);
-  if (high.whole - low.whole < widest) {
-    const Range wholes = Range::between(low.whole, high.whole + 1);
+  const Range wholes = Range::between(low.whole, high.whole + 1);
+  if (wholes.count <= widest) {
     return {convert_positions(signal, source, positions_, wholes).data, signal.input.channels,
             outputs};
   }
 
   // Too far apart for one block of input: take them in order of time, a cluster at a time.
   constexpr std::int64_t widest_gap = 1 << 14;
-  std::vector<std::pair<std::int64_t, std::int64_t>> order(outputs.count);
-  for (std::int64_t i = 0; i < outputs.count; ++i) order[i] = {positions_[i].whole, i};
-  std::ranges::sort(order);
+  const LargeVector<Listed> order = in_order_of_time(positions_, wholes);
   gathered_.resize(outputs.count * signal.input.channels);
   const Block<Real> gathered{gathered_.data(), signal.input.channels, outputs};
-  std::vector<Position> cluster;
-  for (auto next = order.begin(); next != order.end(); cluster.clear()) {
-    const auto first = next;
+  LargeVector<Position> cluster;
+  for (auto first = order.begin(), end = first; first != order.end(); first = end) {
     do {
-      cluster.push_back(positions_[next++->second]);
-    } while (next != order.end() && next->first - first->first < widest &&
-             next->first - cluster.back().whole < widest_gap);
-    const Block<const Real> block = convert_positions(
-        signal, source, cluster, Range::between(first->first, cluster.back().whole + 1));
-    for (int channel = 0; channel < block.channels; ++channel) {
-      for (std::int64_t i = 0; i < block.range.count; ++i) {
-        gathered.channel(channel)[first[i].second] = block.channel(channel)[i];
+      ++end;
+    } while (end != order.end() && end->whole - first->whole < widest &&
+             end->whole - end[-1].whole < widest_gap);
+    cluster.resize(end - first);
+    parallel_for(end - first, listed_grain, [&](std::int64_t i, std::int64_t stop) {
+      for (; i < stop; ++i) cluster[i] = positions_[first[i].output];
+    });
+    const Block<const Real> block =
+        convert_positions(signal, source, cluster, Range::between(first->whole, end[-1].whole + 1));
+    parallel_for(end - first, listed_grain, [&](std::int64_t begin, std::int64_t stop) {
+      for (int channel = 0; channel < block.channels; ++channel) {
+        for (auto i = begin; i < stop; ++i) {
+          gathered.channel(channel)[first[i].output] = block.channel(channel)[i];
+        }
       }
-    }
+    });
   }
   return {gathered.data, gathered.channels, outputs};
 }
@@ -178,7 +176,7 @@ Block<const Real> Converter<Real>::run(const Signal& signal, Source<Real>& sourc
                                        const Positions& positions, Range wholes, Range outputs) {
   Memory& memory = engine_->memory();
   const Design& design = signal.design;
-  const Tables<Real>& tables = tables_for(signal);
+  const auto tables = shelf_.get(settings_.method, signal, *engine_);
   const bool ends = design.ending != Ending::none;
   std::vector<Range> ranges =
       design.ranges(ends ? ending_inputs(settings_, design, wholes) : outputs, signal.input.length);
@@ -196,11 +194,11 @@ Block<const Real> Converter<Real>::run(const Signal& signal, Source<Real>& sourc
   for (std::size_t step = 0; step + 1 < ranges.size(); ++step) {
     const Block<Real> result{results_[step].data(), channels, ranges[step + 1]};
     if (step < design.stages.size()) {
-      if (result.size() > 0) engine_->filter(tables.banks()[step], block, result);
+      if (result.size() > 0) engine_->filter(tables->banks()[step], block, result);
     } else if (design.ending == Ending::interpolator) {
-      engine_->interpolate(tables.interpolator(), positions, block, result);
+      engine_->interpolate(tables->interpolator(), positions, block, result);
     } else {
-      engine_->sum_sinc(tables.sinc(), positions, block, result);
+      engine_->sum_sinc(tables->sinc(), positions, block, result);
     }
     block = {result.data, channels, result.range};
   }

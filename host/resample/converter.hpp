@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <utility>
 
@@ -23,7 +22,8 @@ struct Blocking {
 template <class Real>
 class Converter {
  public:
-  Converter(const Settings& settings, std::unique_ptr<Engine<Real>> engine, bool gpu);
+  Converter(const Settings& settings, TableShelf<Real>& shelf, std::unique_ptr<Engine<Real>> engine,
+            bool gpu);
 
   /// The best number of outputs to ask for.
   std::int64_t block_length(const Signal& signal);
@@ -33,7 +33,6 @@ class Converter {
   double take_seconds() { return std::exchange(seconds_, 0); }
 
  private:
-  const Tables<Real>& tables_for(const Signal& signal);
   Block<const Real> convert_listed(const Signal& signal, Source<Real>& source, Range outputs);
   Block<const Real> convert_positions(const Signal& signal, Source<Real>& source,
                                       std::span<const Position> positions, Range wholes);
@@ -43,9 +42,9 @@ class Converter {
   Block<const Real> load(const Signal& signal, Source<Real>& source, Range needed);
 
   const Settings& settings_;
+  TableShelf<Real>& shelf_;
   std::unique_ptr<Engine<Real>> engine_;
   bool gpu_;
-  std::map<double, Tables<Real>> tables_;  ///< By input rate.
 
   LargeVector<Real> samples_;
   Block<const Real> loaded_;  ///< The same, as the engine sees them.

@@ -63,8 +63,9 @@ class Kernels {
         Real results[tile_rows * tile_columns];
         multiply(bank, weights, start + top * bank.inputs, bank.inputs, results);
         for (int i = 0; i < tile_rows && top + i < rows.count; ++i) {
-          store<tile_columns>(results + i * tile_columns, {(rows.first + top + i) * bank.outputs + left, columns},
-                              output, channel);
+          store<tile_columns>(results + i * tile_columns,
+                              {(rows.first + top + i) * bank.outputs + left, columns}, output,
+                              channel);
         }
       }
     }

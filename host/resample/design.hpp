@@ -28,14 +28,16 @@ struct Lowpass {
 };
 
 /// How the CPU cuts a stage into frames, if Fourier transforms save it work: see cpu_spectral.hpp.
-/// Frames lie at fixed places, and all of a frame's input has a part in the rounding of each output.
+/// Frames lie at fixed places, and all of a frame's input has a part in the rounding of each
+/// output.
 struct Framing {
   static constexpr int rows = 64;  ///< Of a transform.
   static constexpr int frequencies = rows / 2 + 1;
 
   int outputs = 0;  ///< In a row.
   int inputs = 0;
-  int hop = 0;  ///< The rows of outputs that one part of a transform gives. 0 if there are no frames.
+  int hop =
+      0;  ///< The rows of outputs that one part of a transform gives. 0 if there are no frames.
 
   int frame_outputs() const { return 2 * hop * outputs; }
 };

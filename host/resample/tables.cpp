@@ -41,7 +41,8 @@ std::vector<double> phase_weights(const Stage& stage, int phase) {
   const double offset = static_cast<double>(phase * stage.down % stage.up) / stage.up;
   std::vector<double> taps(stage.taps());
   for (int tap = 0; tap < stage.taps(); ++tap) {
-    taps[tap] = stage.gain * stage.lowpass(offset + stage.shift.fraction + (stage.reach() - 1 - tap));
+    taps[tap] =
+        stage.gain * stage.lowpass(offset + stage.shift.fraction + (stage.reach() - 1 - tap));
   }
   return taps;
 }
@@ -156,7 +157,8 @@ Tables<Real>::Tables(const Method& method, const Design& design, Engine<Real>& e
     const int columns = layout.tile_columns;
     Bank<Real>& bank = banks_.emplace_back(framed ? lay_out_frames<Real>(stage, columns)
                                                   : lay_out<Real>(stage, layout));
-    const auto weights = (framed ? spectral_weights<Real> : bank_weights<Real>)(stage, bank, columns);
+    const auto weights =
+        (framed ? spectral_weights<Real> : bank_weights<Real>)(stage, bank, columns);
     bank.weights = weights_.emplace_back(engine.memory(), weights).data();
   }
   if (design.ending == Design::Ending::interpolator) {
@@ -178,7 +180,27 @@ Tables<Real>::Tables(const Method& method, const Design& design, Engine<Real>& e
            method.gain / std::numbers::pi};
 }
 
-template class Tables<float>;
-template class Tables<double>;
+template <class Real>
+std::shared_ptr<const Tables<Real>> TableShelf<Real>::get(const Method& method,
+                                                          const Signal& signal,
+                                                          Engine<Real>& engine) {
+  constexpr std::size_t most_kept = 32;
+  std::unique_lock lock(mutex_);
+  if (entries_.size() == most_kept && !entries_.contains(signal.input.rate)) entries_.clear();
+  std::shared_ptr<Entry>& place = entries_[signal.input.rate];
+  if (!place) place = std::make_shared<Entry>();
+  const std::shared_ptr<Entry> entry = place;
+  lock.unlock();
+
+  const std::scoped_lock making(entry->making);
+  if (!entry->tables) {
+    entry->tables.emplace(method, signal.design, engine);
+    engine.memory().wait();  // Other engines do not wait for this one's uploads.
+  }
+  return {entry, &*entry->tables};
+}
+
+template class TableShelf<float>;
+template class TableShelf<double>;
 
 }  // namespace kiln::resample

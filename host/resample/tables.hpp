@@ -1,9 +1,13 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
-#include "host/resample/design.hpp"
 #include "host/resample/engine.hpp"
+#include "host/resample/signal.hpp"
 
 namespace kiln::resample {
 
@@ -22,6 +26,24 @@ class Tables {
   Buffer<Turn<Real>> turns_;
   std::vector<Bank<Real>> banks_;
   LongSinc<Real> sinc_;
+};
+
+/// The tables of a job's input rates, which all of its converters share.
+template <class Real>
+class TableShelf {
+ public:
+  /// Makes them with `engine` if they are not there. Several threads may call at once.
+  std::shared_ptr<const Tables<Real>> get(const Method& method, const Signal& signal,
+                                          Engine<Real>& engine);
+
+ private:
+  struct Entry {
+    std::mutex making;
+    std::optional<Tables<Real>> tables;
+  };
+
+  std::mutex mutex_;
+  std::map<double, std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace kiln::resample

@@ -1,9 +1,12 @@
 #include "host/resample/timing.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
+#include <numeric>
 
 #include "cuda/maths/random.hpp"
+#include "host/core/parallel.hpp"
 
 namespace kiln::resample {
 namespace {
@@ -56,6 +59,31 @@ void find_positions(const Settings& settings, const Signal& signal, std::int64_t
                      std::clamp(seconds * signal.design.by_time.step, -furthest, furthest));
     ++output;
   }
+}
+
+// They are dealt into stretches of equal length, which are then sorted side by side.
+LargeVector<Listed> in_order_of_time(std::span<const Position> positions, Range wholes) {
+  constexpr int stretch_bits = 10;
+  const int width = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(wholes.count)));
+  const int shift = std::max(width - stretch_bits, 0);
+  const auto stretch_of = [&](Position position) {
+    return (position.whole - wholes.first) >> shift;
+  };
+  std::vector<std::int64_t> starts((1 << stretch_bits) + 1);
+  for (const Position& position : positions) ++starts[stretch_of(position) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  LargeVector<Listed> order(positions.size());
+  std::vector<std::int64_t> ends = starts;
+  for (std::int64_t output = 0; const Position& position : positions) {
+    order[ends[stretch_of(position)]++] = {position.whole, output++};
+  }
+  parallel_for(1 << stretch_bits, 1, [&](std::int64_t i, std::int64_t) {
+    const std::span stretch(order.data() + starts[i], order.data() + ends[i]);
+    if (std::ranges::is_sorted(stretch, {}, &Listed::whole)) return;
+    std::ranges::sort(stretch, {}, &Listed::whole);
+  });
+  return order;
 }
 
 }  // namespace kiln::resample

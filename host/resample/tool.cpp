@@ -149,14 +149,15 @@ class ResampleJob final : public Job {
   }
 
  private:
-  std::unique_ptr<Converter<Real>> make_converter() const {
-    return std::make_unique<Converter<Real>>(settings_, make_engine<Real>(backend_),
+  std::unique_ptr<Converter<Real>> make_converter() {
+    return std::make_unique<Converter<Real>>(settings_, shelf_, make_engine<Real>(backend_),
                                              backend_.gpu.has_value());
   }
 
   Settings settings_;
   std::vector<Signal> signals_;
   int at_once_;
+  TableShelf<Real> shelf_;
   ConverterPool<Real> pool_;
   Backend backend_;
   std::unique_ptr<Converter<Real>> converter_;

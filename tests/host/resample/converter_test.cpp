@@ -25,10 +25,11 @@ Settings random_settings(std::mt19937& random, bool float64) {
   const auto pick = [&](std::initializer_list<double> values) {
     return values.begin()[random() % values.size()];
   };
-  Settings settings{.input = {.rate = 44100, .amplitude = 1},
-                    .rate = pick({48000, 44100, 44101, 32000, 14700, 11111, 3000, 97.3, 352800}),
-                    .method = {.very_high = float64, .delay = pick({0, 1e-6, -0.003, 0.01})},
-                    .float64 = float64};
+  Settings settings{
+      .input = {.rate = 44100, .amplitude = 1},
+      .rate = pick({48000, 44100, 44101, 32000, 22050, 14700, 11111, 3000, 97.3, 352800}),
+      .method = {.very_high = float64, .delay = pick({0, 1e-6, -0.003, 0.01})},
+      .float64 = float64};
   settings.input.tones.resize(static_cast<std::size_t>(pick({1, 2, 3, 19})));
   for (double& tone : settings.input.tones) {
     tone = std::uniform_real_distribution(0.01, 0.4)(random) * std::min(*settings.rate, 44100.0);
@@ -48,7 +49,8 @@ std::vector<Real> convert(const Settings& settings, std::unique_ptr<Engine<Real>
                           int blocks) {
   const auto source = open_source<Real>(settings.input, 0);
   const Signal signal(settings, 0, source->describe());
-  Converter<Real> converter(settings, std::move(engine), false);
+  TableShelf<Real> shelf;
+  Converter<Real> converter(settings, shelf, std::move(engine), false);
   std::vector<Real> samples(signal.length * signal.input.channels);
   std::mt19937 random(blocks);
   for (Range range; range.end() < signal.length;) {
@@ -110,7 +112,8 @@ void check_late_sidebands(const Backend& backend, int rate) {
       .float64 = true,
       .jitter = {.sine_peak = std::numbers::sqrt2 * 1e-12, .sine_hz = 1000}};
   const auto source = open_source<double>(settings.input, 0);
-  Converter<double> converter(settings, make_engine<double>(backend), false);
+  TableShelf<double> shelf;
+  Converter<double> converter(settings, shelf, make_engine<double>(backend), false);
   const double* samples =
       converter.convert({settings, 0, source->describe()}, *source, {36000LL * rate, rate}).data;
   // All three lines are sines, and are whole cycles into their periods here.
