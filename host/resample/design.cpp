@@ -20,6 +20,7 @@ constexpr double least_oversampling = 1.35;
 /// Beyond this, it is cheaper to double the rate first.
 constexpr double most_sharp_ratio = 2.5;
 constexpr int most_decimation = 8;
+constexpr int most_framed_channels = 64;
 
 /// Passes 0.91 of the band and stops all above it, each to within -130 dB, or -185 dB.
 /// `band` is the lower of the two rates, as a share of the stage's input rate.
@@ -93,7 +94,7 @@ Range Stage::outputs_from(Range inputs) const {
                         divide_down((inputs.end() - origin()) * up, down) + 1);
 }
 
-Design::Design(const Method& method, double input_rate, double output_rate) {
+Design::Design(const Method& method, double input_rate, double output_rate, int channels) {
   if (std::max(output_rate / input_rate, input_rate / output_rate) > Ratio::largest) {
     refuse("the rates {} Hz and {} Hz are more than {} times apart", input_rate, output_rate,
            Ratio::largest);
@@ -113,7 +114,7 @@ Design::Design(const Method& method, double input_rate, double output_rate) {
     stages = {{.shift = {-static_cast<std::int64_t>(whole_delay)}, .gain = method.gain}};
     return;
   } else {
-    add_stages(method);
+    add_stages(method, channels);
     stages.front().gain = method.gain;
   }
   if (ending == Ending::none) {
@@ -127,7 +128,7 @@ Design::Design(const Method& method, double input_rate, double output_rate) {
   by_output.start = by_time.start;
 }
 
-void Design::add_stages(const Method& method) {
+void Design::add_stages(const Method& method, int channels) {
   Ratio left = ratio;
   while (true) {
     const int factor =
@@ -150,8 +151,10 @@ void Design::add_stages(const Method& method) {
     stages.push_back(stage_for({2, 1}, sharp));
     stages.push_back(stage_for(left.times(1, 2), gentle_lowpass(method, 0.5, 1)));
   }
-  // At larger ratios the sharp filter is little of the work, and a frame would be a large block.
-  stages[decimations].may_transform = decimations <= 1 && ratio.value() <= most_decimation;
+  // A block holds a few frames of every channel. At larger ratios they would be long, and the sharp
+  // filter is little of the work.
+  stages[decimations].may_transform =
+      channels <= most_framed_channels && decimations <= 1 && ratio.value() <= most_decimation;
 }
 
 std::vector<Range> Design::ranges(Range last, std::int64_t input_length) const {

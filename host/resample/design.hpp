@@ -79,7 +79,7 @@ struct Design {
   Clock by_time;
 
   Design() = default;
-  Design(const Method& method, double input_rate, double output_rate);
+  Design(const Method& method, double input_rate, double output_rate, int channels);
 
   /// The samples that each stage reads, and then `last`: those wanted of the last stage.
   std::vector<Range> ranges(Range last, std::int64_t input_length) const;
@@ -92,7 +92,7 @@ struct Design {
   std::string description() const;
 
  private:
-  void add_stages(const Method& method);
+  void add_stages(const Method& method, int channels);
 };
 
 }  // namespace kiln::resample

@@ -31,7 +31,7 @@ Signal::Signal(const Settings& settings, std::int64_t item, SourceInfo info)
       name(name_of(settings.input, item)),
       input(std::move(info)),
       rate(settings.rate.value_or(input.rate)),
-      design(settings.method, input.rate, rate) {
+      design(settings.method, input.rate, rate, input.channels) {
   if (static_cast<double>(input.length) * std::max(design.ratio.value(), 1.0) > Ratio::longest) {
     refuse("{} has, or would give, more than 2^40 samples", name);
   }

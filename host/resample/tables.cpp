@@ -185,9 +185,10 @@ std::shared_ptr<const Tables<Real>> TableShelf<Real>::get(const Method& method,
                                                           const Signal& signal,
                                                           Engine<Real>& engine) {
   constexpr std::size_t most_kept = 32;
+  const std::pair key{signal.input.rate, signal.design.frame_outputs() > 0};
   std::unique_lock lock(mutex_);
-  if (entries_.size() == most_kept && !entries_.contains(signal.input.rate)) entries_.clear();
-  std::shared_ptr<Entry>& place = entries_[signal.input.rate];
+  if (entries_.size() == most_kept && !entries_.contains(key)) entries_.clear();
+  std::shared_ptr<Entry>& place = entries_[key];
   if (!place) place = std::make_shared<Entry>();
   const std::shared_ptr<Entry> entry = place;
   lock.unlock();

@@ -43,7 +43,8 @@ class TableShelf {
   };
 
   std::mutex mutex_;
-  std::map<double, std::shared_ptr<Entry>> entries_;
+  /// By the input rate, and whether the design has frames.
+  std::map<std::pair<double, bool>, std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace kiln::resample

@@ -8,6 +8,7 @@ import tomllib
 import wave
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -116,11 +117,16 @@ def with_soxr(path: Path) -> None:
 
 
 def commands(bench: Bench) -> Table:
-    """To 48 kHz, as dithered 16-bit WAV. Only Kiln waits until its files are on the disk."""
+    """To 48 kHz, as dithered 16-bit WAV. Only Kiln waits until its files are on the disk.
+
+    The peers run once, since they take long.
+    """
     cores = len(os.sched_getaffinity(0))
-    peers = {"sox": with_sox} if bench.with_peers and shutil.which("sox") else {}
+    peers: dict[str, Callable[[Path], None]] = {}
     if bench.has("soxr") and bench.has("soundfile"):
         peers["soxr"] = with_soxr
+    if bench.with_peers and shutil.which("sox"):
+        peers["sox"] = with_sox
 
     def time(convert: Callable[[], object]) -> float:
         shutil.rmtree("out", ignore_errors=True)
@@ -129,30 +135,26 @@ def commands(bench: Bench) -> Table:
         os.sync()
         return seconds_for(convert)
 
-    def peer_seconds(convert: Callable[[Path], None], paths: list[Path], at_once: int) -> str:
-        with ThreadPoolExecutor(at_once) as pool:
-            return f"{bench.median(lambda: time(lambda: list(pool.map(convert, paths)))):.2f}"
+    def peer_seconds(convert: Callable[[Path], None], paths: list[Path]) -> float:
+        with ThreadPoolExecutor(cores) as pool:
+            return time(lambda: list(pool.map(convert, paths)))
 
-    def kiln_seconds() -> str:
+    def kiln_seconds(backend: str) -> float:
         config = """
             input.files = ["in/*.wav"]
             resample.rate = 48000
             output = { audio = "out", sample_format = "pcm16" }"""
-        command = bench.command("kiln-resample", config)
-        return f"{bench.median(lambda: time(lambda: subprocess.check_output(command))):.2f}"
+        command = replace(bench, backend=backend).command("kiln-resample", config)
+        return bench.median(lambda: time(lambda: subprocess.check_output(command)))
 
-    yield [
-        "Input",
-        "Kiln, s",
-        *(f"{name}{how}" for name in peers for how in ("", f" on {cores} cores")),
-    ]
+    yield ["Input", "Program", "Seconds"]
     for name, count, seconds in (("1,000 files of 3 s", 1000, 3), ("One file of 1 h", 1, 3600)):
         paths = write_takes(count, seconds)
-        row = [name, kiln_seconds()]
-        for convert in peers.values():
-            row.append(peer_seconds(convert, paths, 1))
-            row.append(peer_seconds(convert, paths, cores) if count > 1 else "")
-        yield row
+        for backend in dict.fromkeys([bench.backend, "cpu"]):
+            yield [name, f"Kiln, {backend}", f"{kiln_seconds(backend):.2f}"]
+        for peer, convert in peers.items():
+            how = f", {cores} at once" if count > 1 else ""
+            yield [name, peer + how, f"{peer_seconds(convert, paths):.2f}"]
 
 
 def save_noise(name: str, shape: tuple[int, ...], kind: str = "f4") -> None:
@@ -166,7 +168,9 @@ def wide_cases() -> Iterator[tuple[str, str]]:
     to_48k = "resample.rate = 48000\n"
 
     def array(rate: int, new: float, axes: str = "cs") -> str:
-        return f'input = {{ file = "x.npy", rate = {rate}, axes = "{axes}" }}\nresample.rate = {new}'
+        return (
+            f'input = {{ file = "x.npy", rate = {rate}, axes = "{axes}" }}\nresample.rate = {new}'
+        )
 
     write_takes(1, 1)
     yield "One file of 1 s", take + to_48k

@@ -99,6 +99,18 @@ def test_tones_up_to_nyquist_leave_no_images(job, report, old, new, quality):
     assert worst < LIMITS[quality][1]
 
 
+@pytest.mark.parametrize("new", [22050, 14700, 44101, 88200])
+def test_few_and_many_channels_agree_in_one_batch(job, new):
+    """The CPU filters the few through Fourier transforms, and the many by direct sums."""
+    many = np.random.default_rng(2).uniform(-1, 1, (65, 12000))
+    np.save("0.npy", many)
+    np.save("1.npy", many[:2])
+    batch = {"input.file": None, "input.files": ["?.npy"], "resample.quality": "very-high"}
+    result = job.run(batch | {"resample.rate": new, "resample.delay": 1e-5})
+    few = result["signals/1/samples"]
+    np.testing.assert_allclose(few, result["signals/0/samples"][:2], rtol=0, atol=1e-13)
+
+
 @pytest.mark.parametrize("quality", LIMITS)
 @pytest.mark.parametrize("new", [44100, 48000, 44101, 4410, 176400])
 @pytest.mark.parametrize("delay", [1.5e-6, -3.71e-4])
