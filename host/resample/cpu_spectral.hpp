@@ -7,8 +7,6 @@
 // product for each frequency (overlap-save). Columns are the lanes of a vector, so nothing is
 // transposed. A frame is two runs of rows, which are the real and imaginary parts of one transform.
 
-#include <array>
-
 #include "host/core/large_vector.hpp"
 #include "host/resample/cpu_kernels.hpp"
 #include "host/resample/design.hpp"
@@ -17,16 +15,6 @@ namespace kiln::resample::cpu {
 
 /// Each has two parts at two opposite frequencies, and these rows meet the same weights.
 inline constexpr int frames_together = sums_in_flight / 4;
-
-/// Of -2 pi i / Framing::rows.
-template <class Real>
-inline const auto twiddles = [] {
-  std::array<Turn<Real>, Framing::rows> turns{};
-  for (int i = 0; i < Framing::rows; ++i) {
-    turns[i] = Turn<Real>::of_half_turns(-2.0 * i / Framing::rows);
-  }
-  return turns;
-}();
 
 template <class Real, int Bytes>
 class SpectralFilter {
@@ -145,14 +133,14 @@ class SpectralFilter {
 
   /// The Fourier transform of `get(0)`, `get(1)` and so on, in three passes of radix 4.
   template <class Get, class Put>
-  static void transform(const Get& get, const Put& put) {
+  void transform(const Get& get, const Put& put) const {
     static_assert(rows == 4 * 4 * 4);
     Complex values[rows];
     const auto held = [&](int i) { return values[i]; };
     const auto split = [&](const auto& source, int first, int stride) {
       butterfly(source, first, stride, [&](int j, const Complex& value) {
         const int angle = j * (first % stride) * (rows / 4 / stride);
-        values[first + j * stride] = j == 0 ? value : value * twiddles<Real>[angle];
+        values[first + j * stride] = j == 0 ? value : value * turns_[angle];
       });
     };
     KILN_UNROLL
@@ -179,6 +167,7 @@ class SpectralFilter {
     put(3, (a - c) - turned);
   }
 
+  const Turn<Real>* turns_ = Framing::turns<Real>().data();
   Bank<Real> bank_;
   Block<const Real> input_;
   Block<Real> output_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -40,6 +41,17 @@ struct Framing {
       0;  ///< The rows of outputs that one part of a transform gives. 0 if there are no frames.
 
   int frame_outputs() const { return 2 * hop * outputs; }
+
+  /// Number i is of -2 pi i / rows.
+  template <class Real>
+  static const std::array<Turn<Real>, rows>& turns() {
+    static const auto table = [] {
+      std::array<Turn<Real>, rows> all{};
+      for (int i = 0; i < rows; ++i) all[i] = Turn<Real>::of_half_turns(-2.0 * i / rows);
+      return all;
+    }();
+    return table;
+  }
 };
 
 /// A change of rate by a small ratio: y[k] = gain * sum of x[n] lowpass(k down / up + shift - n).

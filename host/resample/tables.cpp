@@ -83,21 +83,17 @@ template <class Real>
 std::vector<Real> spectral_weights(const Stage& stage, const Bank<Real>& bank, int columns) {
   const int part_size = bank.inputs * columns;
   std::vector<double> sums(bank.tiles * Framing::frequencies * 2 * part_size);
-  std::array<Turn<double>, Framing::rows> turns{};
-  for (int i = 0; i < Framing::rows; ++i) {
-    turns[i] = Turn<double>::of_half_turns(2.0 * i / Framing::rows);
-  }
+  const auto& turns = Framing::turns<double>();
   for (int phase = 0; phase < stage.up; ++phase) {
     const std::vector<double> taps = phase_weights(stage, phase);
     for (int k = 0; k < Framing::frequencies; ++k) {
       for (int column = phase; column < bank.outputs; column += stage.up) {
         double* real = &sums[(column / columns * Framing::frequencies + k) * 2 * part_size];
-        auto [row, input] = std::div(column * stage.down / stage.up, bank.inputs);
-        for (const double tap : taps) {
+        for (int sample = column * stage.down / stage.up; const double tap : taps) {
+          const auto [row, input] = std::div(sample++, bank.inputs);
           const Turn<double> turn = turns[k * row % Framing::rows];
           real[input * columns + column % columns] += tap * turn.cosine;
-          real[input * columns + column % columns + part_size] += tap * turn.sine;
-          if (++input == bank.inputs) input = 0, ++row;
+          real[input * columns + column % columns + part_size] -= tap * turn.sine;
         }
       }
     }

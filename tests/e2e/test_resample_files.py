@@ -167,8 +167,8 @@ def test_a_chain_of_ogg_streams_is_refused(cpu_job):
 @pytest.mark.parametrize(
     "target",
     [
-        *(f"a.{kind}" for kind in "ogg w64 au sph 8svx avr wve mat4 mat5 sds caf".split()),
-        *("-e ms-adpcm a.wav", "-e ima-adpcm a.w64", "-e gsm-full-rate a.wav"),
+        *("a.ogg", "a.w64", "a.au", "a.sph", "a.8svx", "a.avr", "a.wve", "a.mat4", "a.mat5"),
+        *("a.sds", "a.caf", "-e ms-adpcm a.wav", "-e ima-adpcm a.w64", "-e gsm-full-rate a.wav"),
     ],
 )
 def test_other_formats_are_read_whole_or_refused(cpu_job, target):
