@@ -28,14 +28,20 @@ ItemArray samples_array(const Signal& signal, ElementType type) {
           .bare_axes = 1};
 }
 
-void report_signal(Sink& sink, const Signal& signal, double peak, const std::string& error) {
-  sink.later(0, [row = Box{{signal.index}, {1}}, path = signal.name, peak,
-                 status = error.empty() ? "ok" : error](Part& part) {
-    part.put("/files/path", row, &path);
-    part.put("/files/peak", row, &peak);
-    part.put("/files/status", row, &status);
+void FileRows::add(const Signal& signal, double peak, const std::string& error) {
+  end_ = signal.index + 1;
+  paths_.push_back(signal.name);
+  peaks_.push_back(peak);
+  statuses_.push_back(error.empty() ? "ok" : error);
+}
+
+void FileRows::write(Sink& sink) && {
+  const Box box{{end_ - std::ssize(paths_)}, {std::ssize(paths_)}};
+  sink.later(0, [box, rows = std::move(*this)](Part& part) {
+    part.put("/files/path", box, rows.paths_.data());
+    part.put("/files/peak", box, rows.peaks_.data());
+    part.put("/files/status", box, rows.statuses_.data());
   });
-  if (!error.empty()) sink.fail(signal.index, error);
 }
 
 Outcome finish_result(const hdf5::File& result, const SideFiles& /*side_files*/) {

@@ -14,8 +14,19 @@ void lay_out(Plan& plan);
 
 ItemArray samples_array(const Signal& signal, ElementType type);
 
-/// Fills the signal's row of that table. The peak is NaN if not all samples were computed.
-void report_signal(Sink& sink, const Signal& signal, double peak, const std::string& error);
+/// Rows of /files, for consecutive signals.
+class FileRows {
+ public:
+  /// `peak` is NaN if the signal has no samples to show, and `error` empty if all is well.
+  void add(const Signal& signal, double peak, const std::string& error);
+  void write(Sink& sink) &&;
+
+ private:
+  std::int64_t end_ = 0;
+  std::vector<std::string> paths_;
+  std::vector<double> peaks_;
+  std::vector<std::string> statuses_;
+};
 
 /// Removes the samples of signals that failed on the way, and sums up the rest.
 Outcome finish_result(const hdf5::File& result, const SideFiles& side_files);

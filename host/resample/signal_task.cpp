@@ -5,7 +5,6 @@
 #include "host/core/error.hpp"
 #include "host/core/parallel.hpp"
 #include "host/core/stopwatch.hpp"
-#include "host/resample/output.hpp"
 #include "host/run/sink.hpp"
 
 namespace kiln::resample {
@@ -45,26 +44,32 @@ SignalTask<Real>::SignalTask(const Settings& settings, const Signal& signal,
       error_(signal.error) {}
 
 template <class Real>
-void SignalTask<Real>::convert_whole(Converter<Real>& converter, int at_once) {
-  while (!ended_) step(converter);
-  seconds_ /= at_once;
+double SignalTask<Real>::convert_whole() {
+  while (!ended_) step();
+  return seconds_;
+}
+
+template <class Real>
+void SignalTask<Real>::finish(Sink& sink, FileRows& rows) {
+  hand_over(sink);
+  rows.add(signal_, whole_ ? levels_.peak() : std::numeric_limits<double>::quiet_NaN(), error_);
+  if (!error_.empty()) sink.fail(signal_.index, error_);
 }
 
 template <class Real>
 Progress SignalTask<Real>::advance(Sink& sink, double seconds) {
   const Stopwatch elapsed;
-  do {
-    if (!ended_) step(converter_);
+  for (step(); !ended_; step()) {
     hand_over(sink);
-  } while (!ended_ && elapsed.seconds() < seconds);
-  if (!ended_) {
+    if (elapsed.seconds() < seconds) continue;
     // A checkpoint may follow, and it syncs the file.
     if (encoder_) encoder_->wait();
     return {static_cast<double>(next_) / static_cast<double>(signal_.length),
             std::exchange(seconds_, 0)};
   }
-  report_signal(sink, signal_, whole_ ? levels_.peak() : std::numeric_limits<double>::quiet_NaN(),
-                error_);
+  FileRows rows;
+  finish(sink, rows);
+  std::move(rows).write(sink);
   return {1, seconds_};
 }
 
@@ -85,7 +90,8 @@ bool SignalTask<Real>::clips() const {
 }
 
 template <class Real>
-void SignalTask<Real>::step(Converter<Real>& converter) {
+void SignalTask<Real>::step() {
+  if (ended_) return;
   const auto& audio = settings_.audio;
   try {
     if (!source_) {
@@ -94,7 +100,7 @@ void SignalTask<Real>::step(Converter<Real>& converter) {
         encoder_.emplace(files_.unfinished(signal_.index), *audio, settings_.seed, signal_, next_);
       }
     }
-    if (next_ < signal_.length) convert_block(converter);
+    if (next_ < signal_.length) convert_block();
     if (next_ == signal_.length && !settings_.float64 && !source_->always_finite() &&
         levels_.peak() < least_float32_peak) {
       refuse_if_faint(settings_, signal_);
@@ -114,10 +120,10 @@ void SignalTask<Real>::step(Converter<Real>& converter) {
 }
 
 template <class Real>
-void SignalTask<Real>::convert_block(Converter<Real>& converter) {
-  const Range range = Range{next_, converter.block_length(signal_)}.within({0, signal_.length});
-  const Block<const Real> block = converter.convert(signal_, *source_, range);
-  seconds_ += converter.take_seconds();
+void SignalTask<Real>::convert_block() {
+  const Range range = Range{next_, converter_.block_length(signal_)}.within({0, signal_.length});
+  const Block<const Real> block = converter_.convert(signal_, *source_, range);
+  seconds_ += converter_.take_seconds();
   next_ = range.end();
 
   levels_.include(find_levels(block));
@@ -153,7 +159,29 @@ void SignalTask<Real>::hand_over(Sink& sink) {
   }
 }
 
+template <class Real>
+ShortSignalsTask<Real>::ShortSignalsTask(const Settings& settings, std::span<const Signal> signals,
+                                         Converter<Real>& converter, const ItemFiles& files,
+                                         int at_once)
+    : keeps_samples_(settings.keep_samples) {
+  for (const Signal& signal : signals) {
+    seconds_ += tasks_.emplace_back(settings, signal, converter, files).convert_whole() / at_once;
+  }
+}
+
+template <class Real>
+Progress ShortSignalsTask<Real>::advance(Sink& sink, double /*seconds*/) {
+  FileRows rows;
+  for (SignalTask<Real>& task : tasks_) task.finish(sink, rows);
+  std::move(rows).write(sink);
+  // A part starts on the disk by itself only after large pieces.
+  if (keeps_samples_) sink.later(0, [](Part& part) { part.file().start_flushing(); });
+  return {1, seconds_};
+}
+
 template class SignalTask<float>;
 template class SignalTask<double>;
+template class ShortSignalsTask<float>;
+template class ShortSignalsTask<double>;
 
 }  // namespace kiln::resample

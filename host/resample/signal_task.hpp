@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "host/resample/converter.hpp"
 #include "host/resample/encoder.hpp"
+#include "host/resample/output.hpp"
 #include "host/run/item_files.hpp"
 #include "host/run/job.hpp"
 
@@ -16,13 +18,13 @@ namespace kiln::resample {
 template <class Real>
 class SignalTask final : public Task {
  public:
-  /// advance() uses `converter`.
   SignalTask(const Settings& settings, const Signal& signal, Converter<Real>& converter,
              const ItemFiles& files);
 
-  /// Does all the work now, with another converter, and leaves advance() only to hand it over.
-  /// `at_once` is how many signals share the machine.
-  void convert_whole(Converter<Real>& converter, int at_once);
+  /// Does all the work now, and returns the engine's seconds. After it, only finish() is called.
+  double convert_whole();
+  /// Hands over what is left, once the signal has ended.
+  void finish(Sink& sink, FileRows& rows);
 
   Progress advance(Sink& sink, double seconds) override;
   void state(Archive& archive) override;
@@ -34,8 +36,8 @@ class SignalTask final : public Task {
   };
 
   /// Converts one block, or ends the signal.
-  void step(Converter<Real>& converter);
-  void convert_block(Converter<Real>& converter);
+  void step();
+  void convert_block();
   bool clips() const;
   void end(std::string error);
   void hand_over(Sink& sink);
@@ -55,6 +57,23 @@ class SignalTask final : public Task {
   bool ended_ = false;
   bool whole_ = false;  ///< All samples were computed.
   std::string error_;
+};
+
+/// Consecutive signals that one thread converts as they are loaded, beside other such threads.
+template <class Real>
+class ShortSignalsTask final : public Task {
+ public:
+  /// `at_once` is how many such tasks share the machine. The converter is not kept.
+  ShortSignalsTask(const Settings& settings, std::span<const Signal> signals,
+                   Converter<Real>& converter, const ItemFiles& files, int at_once);
+
+  Progress advance(Sink& sink, double seconds) override;
+  void state(Archive& /*archive*/) override {}
+
+ private:
+  std::deque<SignalTask<Real>> tasks_;
+  double seconds_ = 0;
+  bool keeps_samples_;
 };
 
 }  // namespace kiln::resample

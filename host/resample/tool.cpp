@@ -54,32 +54,30 @@ class ConverterPool {
  public:
   using Owned = std::unique_ptr<Converter<Real>>;
 
-  explicit ConverterPool(int size) : idle_(size) {}
+  explicit ConverterPool(int size) : places_(size) {
+    for (Owned& place : places_) idle_.push_back(&place);
+  }
 
-  /// `work` gets a converter that an earlier call has left, or a place for a new one.
-  template <class Work>
-  void lend(const Work& work) {
+  /// A converter that an earlier borrower has left, or a place for a new one. Letting go of the
+  /// result gives it back.
+  std::shared_ptr<Owned> borrow() {
     std::unique_lock lock(mutex_);
     returned_.wait(lock, [&] { return !idle_.empty(); });
-    Owned converter = std::move(idle_.back());
+    Owned* place = idle_.back();
     idle_.pop_back();
     lock.unlock();
-    std::exception_ptr error;
-    try {
-      work(converter);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    lock.lock();
-    idle_.push_back(std::move(converter));
-    returned_.notify_one();
-    if (error) std::rethrow_exception(error);
+    return {place, [this](Owned* returned) {
+              const std::scoped_lock held(mutex_);
+              idle_.push_back(returned);
+              returned_.notify_one();
+            }};
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable returned_;
-  std::vector<Owned> idle_;
+  std::vector<Owned> places_;
+  std::vector<Owned*> idle_;
 };
 
 /// The work items are signals.
@@ -90,6 +88,8 @@ class ResampleJob final : public Job {
       : settings_(std::move(settings)),
         signals_(describe_signals(settings_)),
         at_once_(static_cast<int>(std::min<std::size_t>(thread_count(), signals_.size()))),
+        all_short_(std::ranges::all_of(
+            signals_, [&](const Signal& signal) { return goes_alongside(settings_, signal); })),
         pool_(at_once_) {}
 
   Plan plan(const Backend& backend) const override {
@@ -97,6 +97,7 @@ class ResampleJob final : public Job {
               .item_name = "file",
               .work_unit = "samples",
               .read_ahead = 2 * at_once_,
+              .items_per_task = signals_per_task(),
               .facts = describe(settings_, signals_)};
     lay_out(plan);
     if (settings_.audio) plan.item_files = settings_.audio->files;
@@ -122,7 +123,9 @@ class ResampleJob final : public Job {
     constexpr double queued = 256 << 20;
     // The host also holds each block as frames, on the way in and out.
     plan.host_bytes =
-        2.5 * buffers + plan.read_ahead * waiting * sizeof(Real) + std::min(kept, queued);
+        2.5 * buffers +
+        static_cast<double>(plan.read_ahead * plan.items_per_task) * waiting * sizeof(Real) +
+        std::min(kept, queued);
     plan.gpu_bytes = backend.gpu ? 1.125 * buffers : 0;
     plan.item_array_bytes = kept;
     return plan;
@@ -130,25 +133,35 @@ class ResampleJob final : public Job {
 
   void open(const Backend& backend) override {
     backend_ = backend;
-    converter_ = make_converter();
+    if (!all_short_) converter_ = make_converter();
   }
 
   void use_item_files(const ItemFiles& files) override { files_ = &files; }
 
-  std::unique_ptr<Task> load(std::int64_t item) override {
-    const Signal& signal = signals_[item];
-    auto task = std::make_unique<SignalTask<Real>>(settings_, signal, *converter_, *files_);
-    if (goes_alongside(settings_, signal)) {
-      const SerialLoops serial;
-      pool_.lend([&](auto& converter) {
-        if (!converter) converter = make_converter();
-        task->convert_whole(*converter, at_once_);
-      });
+  std::unique_ptr<Task> load(std::int64_t item) override { return load_together(item, 1); }
+
+  std::unique_ptr<Task> load_together(std::int64_t first, std::int64_t count) override {
+    if (!goes_alongside(settings_, signals_[first])) {
+      return std::make_unique<SignalTask<Real>>(settings_, signals_[first], *converter_, *files_);
     }
-    return task;
+    const SerialLoops serial;
+    const auto converter = pool_.borrow();
+    if (!*converter) *converter = make_converter();
+    return std::make_unique<ShortSignalsTask<Real>>(
+        settings_, std::span(signals_).subspan(first, count), **converter, *files_, at_once_);
   }
 
  private:
+  /// A task costs a thread and a write to the result, which is more than a very short signal does.
+  std::int64_t signals_per_task() const {
+    if (!all_short_ || settings_.method.sinc_half_width > 0) return 1;
+    constexpr double task_values = 0x1p21;
+    constexpr int least_turns = 8;  // Of each thread, so that all end together.
+    const double largest = std::ranges::max_element(signals_, {}, &Signal::values)->values();
+    return std::clamp<std::int64_t>(std::ssize(signals_) / least_turns / at_once_, 1,
+                                    static_cast<std::int64_t>(task_values / (largest + 1)) + 1);
+  }
+
   std::unique_ptr<Converter<Real>> make_converter() {
     return std::make_unique<Converter<Real>>(settings_, shelf_, make_engine<Real>(backend_),
                                              backend_.gpu.has_value());
@@ -157,6 +170,7 @@ class ResampleJob final : public Job {
   Settings settings_;
   std::vector<Signal> signals_;
   int at_once_;
+  bool all_short_;
   TableShelf<Real> shelf_;
   ConverterPool<Real> pool_;
   Backend backend_;

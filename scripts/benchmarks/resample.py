@@ -116,6 +116,15 @@ def with_soxr(path: Path) -> None:
         output.write(stream.resample_chunk(block[:0], last=True))
 
 
+def write_as_much(path: Path) -> None:
+    size = path.stat().st_size * 48000 // 44100
+    piece = memoryview(bytes(min(size, 1 << 22)))
+    with open(Path("out", path.name), "wb", buffering=0) as file:
+        for start in range(0, size, len(piece)):
+            file.write(piece[: size - start])
+        os.fsync(file.fileno())
+
+
 def commands(bench: Bench) -> Table:
     """To 48 kHz, as dithered 16-bit WAV. Only Kiln waits until its files are on the disk.
 
@@ -152,6 +161,11 @@ def commands(bench: Bench) -> Table:
         paths = write_takes(count, seconds)
         for backend in dict.fromkeys([bench.backend, "cpu"]):
             yield [name, f"Kiln, {backend}", f"{kiln_seconds(backend):.2f}"]
+        yield [
+            name,
+            "Only writing and syncing as much",
+            f"{peer_seconds(write_as_much, paths):.2f}",
+        ]
         for peer, convert in peers.items():
             how = f", {cores} at once" if count > 1 else ""
             yield [name, peer + how, f"{peer_seconds(convert, paths):.2f}"]
