@@ -40,6 +40,12 @@ Path resolve(const Path& name) {
   return path;
 }
 
+std::vector<Path> resolve_all(std::vector<Path> names) {
+  parallel_for(std::ssize(names), 1,
+               [&](std::int64_t i, std::int64_t) { names[i] = resolve(names[i]); });
+  return names;
+}
+
 std::vector<std::int64_t> marks_of(const std::vector<Path>& files) {
   std::vector<std::int64_t> marks(files.size());
   parallel_for(std::ssize(files), 1,
@@ -87,18 +93,19 @@ void Destination::add_item_files(const std::vector<Path>& of_all_items, const Sh
   if (of_all_items.empty()) return;
   std::set<Path> taken(side_files_.begin(), side_files_.end());
   taken.insert(result_);
-  std::set<Path> read;
-  for (const Path& input : inputs) read.insert(resolve(input));
-  std::vector<Path> names;
-  for (const Path& name : of_all_items) {
-    const Path& path = names.emplace_back(resolve(name));
+  const std::vector<Path> resolved_inputs = resolve_all(inputs);
+  const std::set<Path> read(resolved_inputs.begin(), resolved_inputs.end());
+  const std::vector<Path> names = resolve_all(of_all_items);
+  for (const Path& path : names) {
     if (!taken.insert(path).second) refuse("{} would be written twice", path.string());
     if (read.contains(path)) check_writable(path, {path});
+  }
+  parallel_for(std::ssize(names), 1, [&](std::int64_t i, std::int64_t) {
     // Missing folders are made when the file is written.
-    Path highest = path;
+    Path highest = names[i];
     while (!fs::exists(highest.parent_path())) highest = highest.parent_path();
     check_writable(highest, {});
-  }
+  });
   const std::int64_t first = shard.first_item(std::ssize(names));
   item_files_ = {std::span(names).first(shard.end_item(std::ssize(names))).subspan(first), first,
                  result_};
