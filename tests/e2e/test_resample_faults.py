@@ -190,6 +190,7 @@ def test_more_channels_than_samples_needs_axes(job):
     [
         {"resample.rate": 48000, "output.audio": "out.wav", "output.sample_format": "pcm16"},
         {"resample.rate": 9001},
+        {"resample.rate": 14700},
         {"jitter.gaussian_ps": 1e6},
     ],
 )
@@ -201,6 +202,19 @@ def test_threads_and_so_blocks_do_not_change_a_bit(job, changes):
         if "output.audio" in changes:
             results[-1] = np.vstack([results[-1], read_wav("out.wav")[1]])
     np.testing.assert_array_equal(*results)
+
+
+def test_very_short_files_keep_their_rows_when_they_share_a_task(job):
+    lengths = 100 + np.arange(43)
+    for index, length in enumerate(lengths):
+        np.save(f"{index}.npy", np.full(length, np.nan if index == 17 else index + 1, np.float32))
+    job.but({"input.file": None, "input.files": ["*.npy"]}).call("--threads", 2, status=3)
+    result = load("job.h5")
+    assert list(result["failures/item"]) == [17]
+    for index in set(range(43)) - {17}:
+        assert result["files/path"][index].endswith(f"/{index}.npy".encode())
+        assert result["files/peak"][index] == index + 1
+        assert result[f"signals/{index}/samples"].tolist() == [[index + 1] * lengths[index]]
 
 
 @pytest.mark.parametrize(
