@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <functional>
 #include <span>
@@ -119,7 +120,7 @@ int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
   bool overwrite = false;
 
   CLI::App app("Lists devices, describes results and merges shards.", "kiln");
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   const CLI::App* devices =
       app.add_subcommand("devices", "List the GPUs and the CPU that the tools can use");
   CLI::App* info = app.add_subcommand("info", "Describe a result");
@@ -131,8 +132,16 @@ int kiln_main(const std::vector<Tool>& tools, int argc, char** argv) {
       ->option_text("KEY=PATH")
       ->allow_extra_args(false);
   merging->add_flag("--overwrite", overwrite, "Replace an existing result and its side files");
+  app.allow_extras();
 
   return parse_and_run(app, argc, argv, [&] {
+    if (app.get_subcommands().empty() || !app.remaining().empty()) {
+      std::vector<std::string> names(tools.size());
+      std::ranges::transform(tools, names.begin(), &Tool::name);
+      refuse(
+          "give devices, info FILE or merge (see --help). The tools are commands of their own: {}",
+          join(names, ", "));
+    }
     if (merging->parsed()) {
       return merge(tools, {{shards.begin(), shards.end()},
                            result,

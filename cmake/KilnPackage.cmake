@@ -1,5 +1,8 @@
-install(DIRECTORY configs data docs scripts/slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln"
-        USE_SOURCE_PERMISSIONS)
+install(DIRECTORY configs data docs DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln")
+install(DIRECTORY scripts/plots scripts/slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln/scripts"
+        USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS scripts/plot scripts/invert scripts/in_venv.py
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln/scripts")
 install(FILES README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln")
 
 # Copies of the libraries that the executables load, but for those that must be the machine's own:

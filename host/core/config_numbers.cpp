@@ -77,6 +77,7 @@ std::string respell(std::string word) {
 }  // namespace
 
 std::string spelling_hint(std::string_view toml) {
+  if (toml.find('\\') != std::string_view::npos) return "; write paths with / and not \\";
   while (!toml.empty()) {
     const std::string word(first_token(toml));
     toml.remove_prefix(word.size());

@@ -35,6 +35,8 @@ std::vector<Path> match(const Setting& setting) {
   if (pattern.string().find("**") != std::string::npos) {
     setting.refuse("** is not supported; give a pattern for each depth, such as */*.png");
   }
+  if (std::error_code absent; std::filesystem::is_directory(pattern, absent))
+    setting.refuse("this is a folder; for all its files, write {}", (pattern / "*").string());
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
   glob(escape_existing(pattern).c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);

@@ -84,13 +84,14 @@ Setting Setting::operator[](std::string_view key) const {
 const Setting& Setting::keys(const std::vector<std::string>& known) const {
   if (!given()) return *this;
   if (!is_table()) refuse("must be a table, with keys from: {}", join(known, ", "));
-  for (const auto& [name, value] : *place_->node->as_table()) {
-    if (std::ranges::find(known, name.str()) != known.end()) continue;
-    const Setting unknown = (*this)[name.str()];
-    kiln::refuse("{}unknown key {}; the nearest is {}. Keys here: {}", locate(*unknown.place_),
-                 unknown.key(), (*this)[nearest_word(name.str(), known)].key(), join(known, ", "));
-  }
-  return *this;
+  std::vector<std::string> others = names();
+  std::erase_if(others, [&](const std::string& name) { return std::ranges::count(known, name); });
+  if (others.empty()) return *this;
+  const Setting unknown = (*this)[others[0]];
+  const bool foreign = !place_->parent && others.size() > 1;
+  kiln::refuse("{}unknown key {}; the nearest is {}. Keys here: {}{}", locate(*unknown.place_),
+               unknown.key(), (*this)[nearest_word(others[0], known)].key(), join(known, ", "),
+               foreign ? ". Is this config for another tool?" : "");
 }
 
 std::vector<std::string> Setting::names() const {
@@ -206,6 +207,10 @@ Path Setting::path() const {
   // The last part is kept as written, since a link's own extension tells the format.
   const Path path = std::filesystem::weakly_canonical(full.parent_path(), error) / full.filename();
   if (error) refuse("{}", error.message());
+  // TOML reads the \t of "data\take.wav" as a tab.
+  const bool from_windows = written.string().find_first_of("\\\b\f\n\r\t") != std::string::npos;
+  if (from_windows && from_file(*place_->node) && !std::filesystem::exists(path, error))
+    refuse("write paths with / and not \\");
   return record(*place_, path.string());
 }
 

@@ -34,24 +34,40 @@ struct NamedUnit {
   std::string_view spellings;
   Quantity quantity;
   double size;
+  bool common_word = false;  ///< Then it is a unit only where one would stand.
 };
 
-constexpr std::array<NamedUnit, 14> units{{
+constexpr std::array<NamedUnit, 20> units{{
     {"m metre metres meter meters", Quantity::length, 1},
     {"km kilometre kilometres kilometer kilometers", Quantity::length, 1e3},
     {"cm centimetres centimeters", Quantity::length, 1e-2},
     {"mm millimetres millimeters", Quantity::length, 1e-3},
-    {"um µm μm micron microns", Quantity::length, 1e-6},
+    {"um µm μm \xB5m micron microns", Quantity::length, 1e-6},  // B5 is µ in Windows-1252.
+    {"nm nanometres nanometers", Quantity::length, 1e-9},
     {"ft feet foot", Quantity::length, 0.3048},
     {"usft ftus", Quantity::length, 1200.0 / 3937},
     {"inch inches", Quantity::length, 0.0254},
+    {"yd yard yards", Quantity::length, 0.9144, true},
+    {"mi mile miles", Quantity::length, 1609.344, true},
     {"deg degree degrees lat latitude lon longitude", Quantity::length, 0},
-    {"s sec second seconds", Quantity::time, 1},
+    {"d day days", Quantity::time, 86400, true},
+    {"h hr hrs hour hours", Quantity::time, 3600, true},
+    {"min mins minute minutes", Quantity::time, 60, true},
+    {"s sec secs second seconds", Quantity::time, 1},
     {"ms msec milliseconds", Quantity::time, 1e-3},
-    {"us µs μs usec microseconds", Quantity::time, 1e-6},
+    {"us µs μs \xB5s usec microseconds", Quantity::time, 1e-6},
     {"ns nanoseconds", Quantity::time, 1e-9},
     {"ps picoseconds", Quantity::time, 1e-12},
 }};
+
+/// "min" of "time (min)", "time_min", "time/min", "time in min" or "min".
+std::string word_in_place_of_unit(std::string_view heading) {
+  if (const auto mark = heading.find_last_of("([_/"); mark != std::string_view::npos)
+    heading.remove_prefix(mark);
+  const auto words = words_of(heading);
+  const bool placed = words.size() == 1 || (words.size() > 1 && words[words.size() - 2] == "in");
+  return placed ? words.back() : "";
+}
 
 }  // namespace
 
@@ -90,13 +106,26 @@ std::optional<Unit> unit_of(std::string_view heading, Quantity quantity) {
   auto words = words_of(heading);
   // Only there is it not the word of "x in metres".
   if (!words.empty() && words.back() == "in") words.back() = "inches";
+  const auto survey_feet = std::ranges::search(words, std::array{"survey", "feet"});
+  if (!survey_feet.empty()) survey_feet.back() = "usft";
+  const std::string placed = word_in_place_of_unit(heading);
   std::optional<Unit> last;
   for (const std::string& word : words) {
     for (const NamedUnit& unit : units) {
-      if (unit.quantity == quantity && lists(unit.spellings, word)) last = {word, unit.size};
+      if (unit.quantity != quantity || (unit.common_word && word != placed)) continue;
+      if (lists(unit.spellings, word)) last = {word, unit.size};
     }
   }
   return last;
+}
+
+std::optional<Unit> unit_claimed_by(std::string_view heading, Quantity quantity) {
+  if (auto known = unit_of(heading, quantity)) return known;
+  const std::string word = word_in_place_of_unit(heading);
+  const bool bracketed = heading.ends_with(')') || heading.ends_with(']');
+  const bool numbered = word.find_first_of("0123456789") != std::string::npos;
+  if (word.empty() || !bracketed || numbered || direction_of(word)) return std::nullopt;
+  return Unit{word, 0};
 }
 
 bool is_unit(std::string_view cell) {

@@ -24,10 +24,13 @@ enum class Quantity : std::uint8_t { plain, length, time };
 
 struct Unit {
   std::string name;
-  double size;  ///< In metres or seconds. Zero for degrees of latitude or longitude.
+  double size;  ///< In metres or seconds. Zero if it cannot be converted, as degrees cannot.
 };
 
 std::optional<Unit> unit_of(std::string_view heading, Quantity quantity);
+
+/// As unit_of, but a word in brackets that is not known counts too: "x (furlongs)".
+std::optional<Unit> unit_claimed_by(std::string_view heading, Quantity quantity);
 
 /// Whether the cell holds a unit and nothing else, as in a row of units below a header.
 bool is_unit(std::string_view cell);

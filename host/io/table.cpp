@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "host/core/error.hpp"
 #include "host/core/text.hpp"
@@ -102,20 +103,27 @@ void refuse_numbered_header(const TableLayout& table) {
   }
 }
 
-void refuse_summary_row(const TableLayout& table) {
-  const TextLine& last = table.rows().back();
-  const auto words = words_of(last.text);
-  for (const char* label : {"total", "totals", "sum", "average", "mean"}) {
-    if (table.rows().size() == 1 || words.empty() || words[0] != label) continue;
+/// A spreadsheet's footer may have several rows, such as a mean and then a deviation.
+void refuse_summary_rows(const TableLayout& table) {
+  constexpr std::size_t longest_footer = 8;
+  const std::vector<std::string> labels{"total",    "totals",    "subtotal", "sum",    "average",
+                                        "avg",      "mean",      "median",   "summe",  "gesamt",
+                                        "somme",    "totale",    "moyenne",  "totaal", "suma",
+                                        "promedio", "mittelwert"};
+  const auto rows = std::span(table.rows()).subspan(1);
+  for (const TextLine& row : rows.last(std::min(rows.size(), longest_footer))) {
+    const auto words = words_of(row.text);
+    const auto label = std::span(words).first(std::min<std::size_t>(words.size(), 2));
+    if (std::ranges::find_first_of(label, labels) == label.end()) continue;
     refuse("{}:{}: \"{:.60}\" sums up the other rows. Remove it, or give it another label",
-           table.name(), last.number, last.text);
+           table.name(), row.number, row.text);
   }
 }
 
 std::vector<double> read_numbers(const TableLayout& table, const Places& places,
                                  const TableFormat& format) {
   refuse_numbered_header(table);
-  refuse_summary_row(table);
+  refuse_summary_rows(table);
   const auto first = table.cells(table.rows()[0]);
   const std::size_t widest =
       std::max(first.size(), table.delimiter() == ' ' ? 0 : table.headings().size());
@@ -125,7 +133,10 @@ std::vector<double> read_numbers(const TableLayout& table, const Places& places,
   std::vector<double> values;
   DecimalMark mark(table, format.decimal);
   for (const TextLine& line : table.rows()) {
-    const auto row = table.cells(line);
+    auto row = table.cells(line);
+    if (table.delimiter() != ' ' && row.size() < needed)  // Brings back empty cells at the end.
+      row.resize(
+          std::min<std::size_t>(needed, std::ranges::count(line.text, table.delimiter()) + 1));
     if (row.size() < needed || row.size() > widest) {
       table.refuse_at(
           line.number,
@@ -139,6 +150,10 @@ std::vector<double> read_numbers(const TableLayout& table, const Places& places,
                   : "the table has " + format_count(static_cast<std::int64_t>(widest), "column")));
     }
     for (const std::size_t place : places) {
+      if (row[place].empty()) {
+        refuse("{}:{}: column {} is empty. Fill it in, or remove the row", table.name(),
+               line.number, place + 1);
+      }
       const auto value = parse_number(row[place]);
       if (!value || !std::isfinite(*value)) {
         const bool commented = row[place].starts_with('#') && !meant_as_number(row[place]);
@@ -171,7 +186,7 @@ std::string heading_of(const TableLayout& table, std::size_t place) {
 double position_factor(const TableLayout& table, std::size_t place, bool is_depth,
                        std::optional<bool> convert) {
   const std::string heading = heading_of(table, place);
-  const auto unit = unit_of(heading, Quantity::length);
+  const auto unit = unit_claimed_by(heading, Quantity::length);
   const auto words = words_of(heading);
   const bool upward = is_depth && std::ranges::any_of(words, [](const std::string& word) {
                         const auto direction = direction_of(word);
@@ -184,8 +199,18 @@ double position_factor(const TableLayout& table, std::size_t place, bool is_dept
       "{}: the header says \"{:.60}\", but positions are in metres, and z is depth. {}, or set "
       "convert = false to take the numbers as they are",
       table.name(), heading,
-      factor == 0 ? "Project them first"
+      factor == 0 ? "Project or convert them first"
                   : fmt::format("Set convert = true to multiply by {:g}", factor));
+}
+
+/// What turns a column into seconds.
+double time_factor(const TableLayout& table, const std::string& heading) {
+  const auto unit = unit_claimed_by(heading, Quantity::time);
+  if (unit && unit->size == 0) {
+    refuse("{}: the header says \"{:.60}\", and {} is no unit of time, such as s, ms or min",
+           table.name(), heading, unit->name);
+  }
+  return unit ? unit->size : 1;
 }
 
 /// Lines at even steps are no gaps: some programs end each line twice.
@@ -276,9 +301,8 @@ Series parse_series(std::string_view text, const std::string& name, const std::s
     return series;
   }
   series.times = read_numbers(table, {*time}, format);
-  if (const auto unit = unit_of(table.headings()[*time], Quantity::time)) {
-    for (double& value : series.times) value *= unit->size;
-  }
+  const double factor = time_factor(table, table.headings()[*time]);
+  for (double& value : series.times) value *= factor;
   return series;
 }
 
@@ -289,9 +313,10 @@ std::vector<double> parse_seconds(std::string_view text, const std::string& name
   const Places places = find_columns(table, wanted);
   std::vector<double> values = read_numbers(table, places, format);
   refuse_gaps(table, wanted[0]);
-  if (const auto unit = unit_of(heading_of(table, places[0]), Quantity::time)) {
-    for (double& value : values) value *= unit->size;
-  }
+  const bool named = table.find(wanted[0]) == places[0];
+  const double factor =
+      time_factor(table, named ? table.headings()[places[0]] : heading_of(table, places[0]));
+  for (double& value : values) value *= factor;
   return values;
 }
 

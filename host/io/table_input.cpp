@@ -113,9 +113,12 @@ std::vector<double> read_seconds(const Setting& input, const std::string& column
     return parse_seconds(read_text(*path), path->string(), column, read_format(input, 1));
   }
   std::vector<double> values = read_array_table(input, 1);
-  if (const auto unit = unit_of(ArrayInput(input).units(), Quantity::time)) {
-    for (double& value : values) value *= unit->size;
-  }
+  const std::string units = ArrayInput(input).units();
+  if (units.empty()) return values;
+  const auto unit = unit_of(units, Quantity::time);
+  if (!unit)
+    input.refuse("the array's units are \"{}\", and not a time such as s, ms or min", units);
+  for (double& value : values) value *= unit->size;
   return values;
 }
 

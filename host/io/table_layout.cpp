@@ -113,7 +113,11 @@ std::size_t TableLayout::first_row(const std::vector<TextLine>& lines) const {
   const auto last = std::find_if(lines.rbegin(), lines.rend(), [&](const TextLine& line) {
     return !is_comment(line, delimiter_) && count_numbers(cells(line)) > 0;
   });
-  if (last == lines.rend()) refuse("{} holds no rows of numbers", name_);
+  if (lines.empty()) refuse("{} holds no rows of numbers", name_);
+  if (last == lines.rend()) {
+    refuse("{} holds no rows of plain numbers: line {} is \"{:.60}\"", name_, lines.back().number,
+           lines.back().text);
+  }
   const std::int64_t usual = count_numbers(cells(*last));
   const std::size_t width = cells(*last).size();
   const auto is_row = [&](const TextLine& line) {
@@ -166,7 +170,7 @@ void TableLayout::divide(std::vector<TextLine> lines, const std::vector<Column>&
     while (++at < first) {
       const auto below = as_headings(lines[at], width);
       if (below.size() <= width && std::ranges::any_of(below, is_unit)) {
-        for (std::size_t i = 0; i < below.size(); ++i) headings_[i] += " " + below[i];
+        for (std::size_t i = 0; i < below.size(); ++i) headings_[i] += " (" + below[i] + ")";
       } else if (!is_comment(lines[at], delimiter_) && !words_of(lines[at].text).empty()) {
         first = at;
       }

@@ -13,6 +13,7 @@
 #include "host/core/error.hpp"
 #include "host/core/log.hpp"
 #include "host/core/parallel.hpp"
+#include "host/core/text.hpp"
 
 namespace kiln {
 namespace {
@@ -74,12 +75,23 @@ void check_writable(const Path& path, const std::vector<Path>& inputs) {
   }
 }
 
+void refuse_foreign_name(const Path& result) {
+  const std::set<std::string> others{".aiff", ".csv",  ".flac", ".geojson", ".jpg",  ".json",
+                                     ".mp3",  ".npy",  ".ogg",  ".png",     ".segy", ".sgy",
+                                     ".tif",  ".tiff", ".txt",  ".wav"};
+  if (others.contains(lower_case(result.extension().string()))) {
+    refuse("the result is HDF5, so it cannot be named {}. Keys in [output] ask for other formats",
+           result.filename().string());
+  }
+}
+
 }  // namespace
 
 Destination::Destination(const Path& result, const std::vector<Path>& side_files,
                          const std::vector<Path>& inputs, bool overwrite)
     : result_(resolve(result)), folder_(result_.string() + ".checkpoint"), overwrite_(overwrite) {
   check_writable(result_, inputs);
+  refuse_foreign_name(result);
   for (const Path& name : side_files) {
     side_files_.push_back(resolve(name));
     check_writable(side_files_.back(), inputs);

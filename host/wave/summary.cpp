@@ -13,6 +13,14 @@ std::string format_nodes(const PerAxis<int>& nodes) {
   return format_shape({nodes.begin(), nodes.end()});
 }
 
+std::string describe_source(const Settings& settings) {
+  const double delay = std::ranges::min(settings.survey.delays.values);
+  return fmt::format("{} of {:.4g} Hz{}", settings.wavelet.name, settings.wavelet.frequency,
+                     delay > settings.timing.duration
+                         ? fmt::format("; its delay of {:.4g} s is past the traces' end", delay)
+                         : "");
+}
+
 std::string describe_accuracy(const Settings& settings) {
   std::string text =
       describe_resolution(settings.medium, settings.wavelet, settings.timing.duration);
@@ -62,7 +70,7 @@ Facts describe(const Settings& settings, const Schedule& schedule, const Strateg
                            grid.free_surface ? "; free surface" : "", grid.order,
                            settings.slabs > 1 ? fmt::format("; in {} slabs", settings.slabs) : "")},
       {"velocity", fmt::format("{:g} to {:g} m/s", model.lowest, model.highest)},
-      {"source", fmt::format("{} of {:.4g} Hz", settings.wavelet.name, settings.wavelet.frequency)},
+      {"source", describe_source(settings)},
       {"accuracy", describe_accuracy(settings)},
       {"steps", fmt::format("{} of {:.4g} s in each shot{}", schedule.steps.count(),
                             settings.timing.step, strategy.two_steps ? ", two in a pass" : "")},

@@ -71,6 +71,21 @@ def test_a_config_saved_on_windows(small_wave):
     assert "job.toml:3: not valid TOML" in call("kiln-wave", "job.toml", status=2).stderr
 
 
+def test_common_slips_are_named(small_wave):
+    config = small_wave.write()
+    assert "result is HDF5" in call("kiln-wave", config, "-o", "shots.SGY", status=2).stderr
+    assert "another tool" in call("kiln-snake", config, status=2).stderr
+    assert "kiln-wave" in call("kiln", "wave", config, status=2).stderr
+    os.mkdir("images")
+    for pattern, hint in [
+        ("images", "images/*"),
+        (r"images\cell.png", "with /"),
+        (r"images\top.png", "with /"),
+    ]:
+        Path("snake.toml").write_text(f'input.files = ["{pattern}"]')
+        assert hint in call("kiln-snake", "snake.toml", status=2).stderr
+
+
 def test_auto_falls_back_to_the_cpu_and_cuda_does_not(small_wave, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert "GPU" in call("kiln-wave", small_wave.write(), "--backend", "cuda", status=1).stderr

@@ -122,17 +122,17 @@ def test_a_rerun_does_nothing_and_other_results_are_kept(job):
 
 
 def test_other_files_are_replaced_only_on_request_and_inputs_never(job):
-    Path("notes.txt").write_text("mine")
+    Path("notes").write_text("mine")
     os.symlink("model.npy", "link.h5")
-    assert "--overwrite" in job.refusal({}, "-o", "notes.txt")
-    assert "--overwrite" in job.refusal({"output.segy": "notes.txt"})
+    assert "--overwrite" in job.refusal({}, "-o", "notes")
+    assert "--overwrite" in job.refusal({"output.segy": "notes"})
     for name in ("model.npy", "link.h5", "job.toml"):
         assert "is an input" in job.refusal({}, "-o", name, "--overwrite")
         assert "is an input" in job.refusal({"output.segy": name}, "--overwrite")
     assert "both" in job.refusal({"output.segy": "job.h5"})
     assert "no folder" in job.refusal({}, "-o", "absent/out.h5")
     assert "not a regular file" in job.refusal({}, "-o", ".", "--overwrite")
-    assert Path("notes.txt").read_text() == "mine"
+    assert Path("notes").read_text() == "mine"
 
 
 @pytest.mark.parametrize("content", [slice(0, -1), slice(None, None, -1)], ids=["cut", "junk"])

@@ -93,6 +93,10 @@ TEST_CASE("what is wrong or ambiguous is refused with its line") {
   CHECK(has(objection("x,y,z\n1,2\n4,5,6\n"), "has 2 cells, but the wanted columns go up to 3"));
   CHECK(has(objection("x y z gain\n1 2 3 9\n4 6 9\n"), "t.csv:3"));
   CHECK(has(objection("A,1,2,3\nB,4,5,6\nTotal,5,7,9\n"), "sums up"));
+  CHECK(has(objection("A,1,2,3\nB,4,5,6\nGrand Total,5,7,9\n"), "sums up"));
+  CHECK(has(objection("A,1,2,3\nB,3,4,5\nMean,2,3,4\nSD,1,1,1\n"), "t.csv:3"));
+  CHECK(has(objection("1,2,3\n4,5,\n"), "t.csv:2: column 3 is empty"));
+  CHECK(has(objection("x,y,z\n1%,2%,3%\n"), "line 2 is \"1%"));
   CHECK(has(objection("0,1,2\n1.5,2.0,3.0\n"), "skip_rows = 1"));
   CHECK(has(objection("1.250;20;3\n"), "decimal"));
   CHECK(has(objection("1,250\t20\t3\n"), "decimal"));
@@ -130,6 +134,24 @@ TEST_CASE("a header's directions and units are followed or refused") {
   CHECK(has(objection("x,y,Elevation\n1,2,-3\n"), "z is depth"));
   CHECK(positions("x,y,Elevation\n1,2,-3\n", {.convert = true}) == Values{1, 2, 3});
   CHECK(has(objection("lon,lat,depth\n1,2,3\n"), "Project"));
+}
+
+TEST_CASE("no unit in a header is taken for metres or seconds") {
+  const auto seconds = [](const std::string& top) {
+    return parse_seconds(top + "\n2\n", "t.csv", "time", {}).at(0);
+  };
+  for (const char* top : {"time (min)", "time_min", "Time in minutes", "time\nmin"})
+    CHECK(seconds(top) == 120);
+  CHECK(seconds("time [h]") == 7200);
+  CHECK(seconds("time (\xB5s)") == 2e-6);
+  for (const char* top : {"Day 3", "Well D", "time (s)", "Picks (2024)"}) CHECK(seconds(top) == 2);
+  CHECK(parse_seconds("time (s),lag (ms)\n2,5\n", "t.csv", "time", {}) == Values{2});
+  CHECK(has(refusal([&] { seconds("time (samples)"); }), "samples is no unit of time"));
+
+  CHECK(has(objection("x (yd),y,z\n1,2,3\n"), "0.9144"));
+  CHECK(has(objection("x (US survey feet),y,z\n1,2,3\n"), "0.304801"));
+  CHECK(has(objection("x (furlongs),y,z\n1,2,3\n"), "convert = false"));
+  CHECK(positions("x (UTM 31N),y (north),z\n1,2,3\n") == Values{1, 2, 3});
 }
 
 TEST_CASE("a series loses no sample") {
