@@ -1,7 +1,12 @@
 """kiln-mandelbrot: the engine's time for a frame, and the time of whole commands."""
 
+import json
+import os
+import subprocess
+import time
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import mpmath
 
@@ -27,7 +32,11 @@ extern "C" __global__ void plain(int* counts, int width, int height, double re, 
 """
 
 Center = tuple[str, str]
+PNG = "[output]\npng = 'f.png'"
+PNG_ALONE = PNG + "\narrays = []"
+HD = (1920, 1080)
 WHOLE = ("-0.75", "0")
+SEAHORSE = ("-0.7453", "0.1127")
 VALLEY = ("-0.743643887037151", "0.131825904205330")
 PERIOD_998 = ("-0.74364388703715887077806454", "0.13182590420531229282109735")
 PERIOD_8007 = (
@@ -42,7 +51,7 @@ class View:
     center: Center
     half_height: str
     limit: int | None
-    size: tuple[int, int] = (1920, 1080)
+    size: tuple[int, int] = HD
 
     def config(self) -> str:
         limit = f"max_iterations = {self.limit}" if self.limit else ""
@@ -67,18 +76,26 @@ def landing_point(guess: complex, first: int, second: int, digits: int) -> Cente
         return str(point.real), str(point.imag)
 
 
+def outside_views() -> list[View]:
+    """The deep ones of those whose exact counts the tests know."""
+    if "KILN_REFERENCE_DATA" not in os.environ:
+        return []
+    file = Path(os.environ["KILN_REFERENCE_DATA"]) / "mandelbrot/views.json"
+    return [
+        View(v["name"], (v["center_re"], v["center_im"]), v["half_height"], int(v["max_iter"]))
+        for v in json.loads(file.read_text())["views"][2:]
+    ]
+
+
 def views() -> list[View]:
-    spiral = landing_point(-0.77568377 + 0.13646737j, 24, 26, 1100)
     return [
         View("Whole set", WHOLE, "1.25", 10_000, (3840, 2160)),
         View("Valley of a minibrot", VALLEY, "1e-7", 20_000, (3840, 2160)),
-        View("Seahorse", ("-0.7453", "0.1127"), "6.5e-4", 5000, (3001, 1999)),
-        View("Period 998", PERIOD_998, "1e-14", 50_000),
-        View("Period 8007", PERIOD_8007, "1e-30", 200_000),
-        View("Spiral", spiral, "1e-100", 50_000),
-        View("Spiral", spiral, "1e-1000", 100_000),
-        View("Period 8007, its edge", PERIOD_8007, "2e-32", 2_000_000),
+        View("Seahorse", SEAHORSE, "6.5e-4", 5000, (3840, 2160)),
+        *outside_views(),
         View("Neck, every count over a million", ("-0.75", "3e-6"), "1e-9", 2_000_000),
+        View("Period 8007, its edge", PERIOD_8007, "2e-32", 2_000_000),
+        View("Spiral", landing_point(-0.77568377 + 0.13646737j, 24, 26, 1100), "1e-1000", 100_000),
     ]
 
 
@@ -116,29 +133,60 @@ def frames(bench: Bench) -> Table:
 
 
 def commands(bench: Bench) -> Table:
+    """The CPU gets an eighth of each side, and of the frames."""
     share = 1 if bench.backend == "cuda" else 8
 
-    def view(center: Center, half_height: str, width: int, height: int) -> View:
-        return View("", center, half_height, None, (width // share, height // share))
+    def job(center: Center, half_height: str, *extra: str, size: tuple[int, int] = HD) -> str:
+        view = View("", center, half_height, None, (size[0] // share, size[1] // share))
+        return "\n".join([view.config(), *extra])
 
-    count = 120 // share
-    zoom = f"[zoom]\nframes = {count}\nfinal_half_height = "
-    jobs = [
-        ("whole set", view(WHOLE, "1.25", 3840, 2160), ""),
-        ("64 samples at 1e-14", view(PERIOD_998, "1e-14", 1920, 1080), "[sampling]\nsamples = 64"),
-        (f"{count} frames to 1e-6", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-6"),
-        (f"{count} frames to 1e-30", view(PERIOD_8007, "1.5", 1920, 1080), zoom + "1e-30"),
-        ("whole set, no arrays", view(WHOLE, "1.25", 16384, 16384), "[output]\narrays = []"),
-    ]
-    yield ["Job, with PNGs and the default limit", "Compute, s", "Whole command, s"]
-    for name, still, extra in jobs:
-        options = ["--set", "output.png=bench.png", "--overwrite"]
-        timing = bench.time("kiln-mandelbrot", still.config() + extra, *options)
-        yield [
-            "{} x {}, {}".format(*still.size, name),
-            f"{timing.compute:.3f}",
-            f"{timing.wall:.2f}",
-        ]
+    def zoom(count: int, last: str) -> str:
+        return f"[zoom]\nframes = {count // share}\nfinal_half_height = {last}"
+
+    def samples(count: int) -> str:
+        return f"[sampling]\nsamples = {count}"
+
+    deep = job(PERIOD_998, "1e-14", PNG, samples(32))
+    jobs = {
+        "Thumbnail": job(WHOLE, "1.25", PNG, size=(160, 120)),
+        "Whole set at 4K, arrays and PNG": job(WHOLE, "1.25", PNG, size=(3840, 2160)),
+        "600 frames to 1e-3, limit 1,000, PNGs": job(
+            SEAHORSE, "1.5", "max_iterations = 1000", PNG, zoom(600, "1e-3")
+        ),
+        "40 frames to 1e-300, arrays": job(("0", "1"), "1", zoom(40, "1e-300")),
+        "1,000 small frames, PNGs": job(SEAHORSE, "1.5", PNG, zoom(1000, "1e-4"), size=(320, 200)),
+        "Elephants, 256 samples": job(("0.2925", "0.0149"), "5e-4", PNG, samples(256)),
+        "1e-14, 32 samples": deep,
+        "The same, continued": deep + "\ncontinue_from = 'earlier.h5'",
+        "Poster, PNG alone": job(WHOLE, "1.25", PNG_ALONE, size=(20011, 14983)),
+        "Strip": job(("-1.2", "0.2"), "1e-4", PNG, size=(400_003, 37)),
+        "Inside a bulb": job(("-0.1226", "0.7449"), "0.01", PNG),
+        "20 frames to 1e-30, PNGs": job(PERIOD_8007, "1.5", PNG, zoom(20, "1e-30")),
+    }
+    yield ["Job", "Compute, s", "Written, MB", "Whole command, s"]
+    for name, config in jobs.items():
+        if "earlier.h5" in config:
+            earlier = bench.command("kiln-mandelbrot", deep, "-o", "earlier.h5", "--overwrite")
+            subprocess.check_output(earlier)
+        timing = bench.time("kiln-mandelbrot", config, "--overwrite")
+        written = timing.output_bytes
+        for picture in Path().glob("*.png"):
+            written += picture.stat().st_size
+            picture.unlink()
+        yield [name, f"{timing.compute:.3f}", f"{written / 1e6:.0f}", f"{timing.wall:.2f}"]
 
 
-SUITES = {"mandelbrot": frames, "mandelbrot-command": commands}
+def huge_image(bench: Bench) -> Table:
+    view = View("", WHOLE, "1.25", 1000, (65_536, 65_536 if bench.backend == "cuda" else 1024))
+    command = bench.command("kiln-mandelbrot", view.config() + PNG_ALONE)
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - start
+    if status != 0:
+        raise subprocess.CalledProcessError(status, command)
+    yield ["Whole set as a PNG", "Whole command, s", "Peak host memory, MiB"]
+    yield ["{} x {}".format(*view.size), f"{wall:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
+
+
+SUITES = {"mandelbrot": frames, "mandelbrot-wide": commands, "mandelbrot-huge": huge_image}
