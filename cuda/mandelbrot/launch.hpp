@@ -10,7 +10,9 @@ namespace kiln::mandelbrot::gpu {
 /// Launches each kernel on nothing, which loads it.
 void prepare(cudaStream_t stream);
 
-void launch_survey(const Scene& scene, Span tiles, cudaStream_t stream);
+/// Tries no proof unless `fewest_proofs` tiles are worth one. The counter must hold 0.
+void launch_survey(const Scene& scene, Span tiles, int fewest_proofs, int* counter,
+                   cudaStream_t stream);
 
 void launch_sample(const Scene& scene, const Canvas& canvas, Span tiles, Span samples,
                    cudaStream_t stream);

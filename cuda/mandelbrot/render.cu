@@ -12,7 +12,8 @@ constexpr int block_tiles = 2;
 constexpr int block_threads = block_tiles * tile_pixels;
 constexpr int resident_threads = 1024;
 
-__global__ void survey_kernel(const __grid_constant__ Scene scene, Span tiles) {
+/// Marks the tiles that are worth a proof, and counts them.
+__global__ void survey_kernel(const __grid_constant__ Scene scene, Span tiles, int* marked) {
   const int offset = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const bool wanted = offset < tiles.count;
   const int tile = tiles.first + offset;
@@ -20,7 +21,18 @@ __global__ void survey_kernel(const __grid_constant__ Scene scene, Span tiles) {
   const unsigned limit = scene.survey_limit();
   const Escape escape = scene.deep ? follow(scene.perturbed, limit, center, wanted)
                                    : follow(scene.direct, limit, center, wanted);
-  if (wanted) scene.tile_inside[tile] = scene.prove_inside(tile, escape);
+  if (!wanted) return;
+  const bool worth_proof = scene.is_worth_proof(tile, escape);
+  scene.tile_inside[tile] = worth_proof;
+  if (worth_proof) atomicAdd(marked, 1);
+}
+
+__global__ void prove_kernel(const __grid_constant__ Scene scene, Span tiles, const int* marked,
+                             int fewest) {
+  const int offset = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const int tile = tiles.first + offset;
+  if (offset >= tiles.count || scene.tile_inside[tile] == 0) return;
+  scene.tile_inside[tile] = *marked >= fewest && scene.prove_inside(tile);
 }
 
 /// The slowest orbits are most often near the middle of a picture, so its blocks start first.
@@ -40,7 +52,7 @@ __global__ void __launch_bounds__(block_threads, resident_threads / block_thread
   const bool in_image = scene.raster.contains(pixel);
   const Escape escape = follow(method, scene.limit, scene.raster.sample_point(pixel, sample),
                                in_image && scene.tile_inside[tile] == 0);
-  if (in_image) canvas.record(scene.raster.index(pixel), sample, escape);
+  if (in_image) canvas.record(scene, pixel, sample, escape);
 }
 
 __global__ void develop_kernel(Canvas canvas, int values, int samples) {
@@ -52,15 +64,19 @@ __global__ void develop_kernel(Canvas canvas, int values, int samples) {
 
 void prepare(cudaStream_t stream) {
   const Scene scene{.raster = {.width = 1}};
-  survey_kernel<<<1, warp_threads, 0, stream>>>(scene, {});
+  survey_kernel<<<1, warp_threads, 0, stream>>>(scene, {}, nullptr);
+  prove_kernel<<<1, 1, 0, stream>>>(scene, {}, nullptr, 0);
   sample_kernel<<<1, 1, 0, stream>>>(scene.direct, scene, {}, {}, 0);
   sample_kernel<<<1, 1, 0, stream>>>(scene.perturbed, scene, {}, {}, 0);
   develop_kernel<<<1, 1, 0, stream>>>({}, 0, 0);
   cuda::check(cudaGetLastError());
 }
 
-void launch_survey(const Scene& scene, Span tiles, cudaStream_t stream) {
-  survey_kernel<<<divide_up(tiles.count, warp_threads), warp_threads, 0, stream>>>(scene, tiles);
+void launch_survey(const Scene& scene, Span tiles, int fewest_proofs, int* counter,
+                   cudaStream_t stream) {
+  const int blocks = divide_up(tiles.count, warp_threads);
+  survey_kernel<<<blocks, warp_threads, 0, stream>>>(scene, tiles, counter);
+  prove_kernel<<<blocks, warp_threads, 0, stream>>>(scene, tiles, counter, fewest_proofs);
   cuda::check(cudaGetLastError());
 }
 

@@ -51,15 +51,6 @@ struct Orbit {
 
 /// Iterates z itself in float64.
 struct Direct {
-  /// A warp gains from fewer reviews. On the CPU, an orbit that ends idles its lane for the batch.
-#ifdef __CUDA_ARCH__
-  static constexpr int batch = 64;
-#else
-  static constexpr int batch = 32;
-#endif
-  /// Most points of a wide view escape within so few steps that a batch would be a waste.
-  static constexpr int opening = 16;
-
   Complex center;
   double pixel;
 
@@ -87,11 +78,6 @@ struct Direct {
     phase.z = {std::fma(x, x, std::fma(-y, y, c.re)), std::fma(doubled, y, c.im)};
   }
 
-  KILN_FORMULA static void run_batch(Phase& phase, const Complex& c) {
-    KILN_UNROLL
-    for (int i = 0; i < batch; ++i) step(phase, c);
-  }
-
   KILN_FORMULA static bool step_with_care(Orbit& /*orbit*/) { return false; }
 };
 
@@ -99,6 +85,15 @@ struct Direct {
 KILN_FORMULA Escape escape_at(const Complex& z, unsigned count, unsigned limit) {
   if (count > limit) return {Escape::undecided};
   return {static_cast<int>(count), static_cast<float>(norm(z))};
+}
+
+/// For an orbit that has not escaped, but is known to do so soon.
+template <class Method>
+KILN_FORMULA void step_to_escape(const Method& method, Orbit& orbit) {
+  do {
+    method.step(orbit.now, orbit.c);
+    ++orbit.count;
+  } while (!has_escaped(method.position(orbit.now)));
 }
 
 /// Whether the orbit has ended, and how. If not, it is ready for a batch of plain steps.

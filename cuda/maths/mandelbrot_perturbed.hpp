@@ -27,7 +27,6 @@ struct Leap {
 struct Perturbed {
   static constexpr int stride = Leap::shortest;
   static constexpr int batch = 2 * stride;
-  static constexpr int opening = 0;
   /// Offsets above 2^this can be squared in float64, and dwarf a c that float64 cannot hold.
   static constexpr int least_plain_exponent = -200;
   /// For Direct::plainly_inside, of a point that has been rounded to float64.
@@ -75,13 +74,16 @@ struct Perturbed {
   }
 
   /// Has no branch, so that orbits that rebase at different times still step together.
-  KILN_FORMULA void step(Phase& phase, const Complex& c) const {
-    const Complex base = reference_at(phase.index);
+  KILN_FORMULA void step(Phase& phase, const Complex& c, const Complex& base) const {
     const Complex z = base + phase.z;
     const bool rebase = must_rebase(z, phase.z) | (phase.index == last);
     const Complex offset{rebase ? z.re : phase.z.re, rebase ? z.im : phase.z.im};
     phase.z = multiply_add(multiply_add(rebase ? 0.0 : 1.0, base, z), offset, c);
     phase.index = rebase ? 1 : phase.index + 1;
+  }
+
+  KILN_FORMULA void step(Phase& phase, const Complex& c) const {
+    step(phase, c, reference_at(phase.index));
   }
 
   /// A stride of steps, to the same bits, unless one of them would rebase. It makes no choices, and

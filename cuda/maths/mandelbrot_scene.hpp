@@ -59,22 +59,30 @@ struct Raster {
 };
 
 struct Scene {
+  static constexpr unsigned longest_survey = 1 << 20;
+
   Raster raster;
   unsigned limit;
-  bool deep;  ///< Whether samples need `perturbed`. Proofs use it in any case.
+  bool deep;      ///< Whether samples need `perturbed`. Proofs use it in any case.
+  bool mirrored;  ///< Whether the raster is the top half of an image that the real axis mirrors.
   Direct direct;
   Perturbed perturbed;
   std::uint8_t* tile_inside;  ///< 1 for a tile that a survey has shown to be inside the set.
 
   /// A tile is worth a proof if its centre lasts this long.
-  KILN_FORMULA unsigned survey_limit() const { return std::min(limit / 4, 1U << 20); }
+  KILN_FORMULA unsigned survey_limit() const {
+    return std::min(limit / 4, unsigned{longest_survey});
+  }
 
-  /// Tries a proof for a tile whose centre ended so. One that fails takes no longer than a sample
-  /// that reaches the limit.
-  KILN_FORMULA bool prove_inside(int tile, const Escape& center) const {
+  /// For a tile whose centre ended so. The cardioid and the disc need no proof.
+  KILN_FORMULA bool is_worth_proof(int tile, const Escape& center) const {
+    return center.count < 0 &&
+           !perturbed.plainly_inside(perturbed.start(raster.tile_center(tile)).c);
+  }
+
+  KILN_FORMULA bool prove_inside(int tile) const {
     constexpr double tile_radius = 0.75 * tile_side;
     constexpr int least_plain_exponent = -400;
-    if (center.count >= 0) return false;
     const Complex point = raster.tile_center(tile);
     const auto steps = static_cast<int>(survey_limit());
     return perturbed.pixel.exponent > least_plain_exponent
@@ -110,6 +118,14 @@ struct Canvas {
       light[3 * pixel + i] += color.channel[i];
 #endif
     }
+  }
+
+  KILN_FORMULA void record(const Scene& scene, const Pixel& pixel, int sample,
+                           const Escape& escape) const {
+    const Raster& raster = scene.raster;
+    record(raster.index(pixel), sample, escape);
+    if (scene.mirrored)
+      record(raster.index({pixel.x, raster.height - 1 - pixel.y}), sample, escape);
   }
 };
 

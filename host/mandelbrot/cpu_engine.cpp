@@ -29,7 +29,8 @@ std::vector<Escape> follow_points(const Scene& scene, unsigned limit,
 
 KILN_VECTORISED void survey_tiles(const Scene& scene, Span tiles, const Escape* centers) {
   for (int i = 0; i < tiles.count; ++i) {
-    scene.tile_inside[tiles.first + i] = scene.prove_inside(tiles.first + i, centers[i]);
+    const int tile = tiles.first + i;
+    scene.tile_inside[tile] = scene.is_worth_proof(tile, centers[i]) && scene.prove_inside(tile);
   }
 }
 
@@ -56,7 +57,7 @@ KILN_VECTORISED void sample_tiles(const Scene& scene, const Canvas& canvas, Span
   const std::vector<Escape> escapes = follow_points(scene, scene.limit, points);
   auto next = escapes.begin();
   for_each_sample(raster, tiles, samples, [&](int tile, const Pixel& pixel, int sample) {
-    canvas.record(raster.index(pixel), sample,
+    canvas.record(scene, pixel, sample,
                   scene.tile_inside[tile] == 0 ? *next++ : Escape{Escape::inside});
   });
 }
@@ -74,7 +75,7 @@ class CpuEngine final : public Engine {
     return thread_count() * std::clamp<std::int64_t>(tile_iterations / limit, 1, 1 << 12);
   }
 
-  void survey(const Scene& scene, Span tiles) override {
+  void survey(const Scene& scene, Span tiles, int /*samples*/) override {
     parallel_for(tiles.count, grain(tiles.count, 4), [&](std::int64_t begin, std::int64_t end) {
       const Span part = part_of(tiles, begin, end);
       std::vector<Complex> centers(part.count);

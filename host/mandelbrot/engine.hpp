@@ -19,8 +19,9 @@ class Engine {
   /// all of them reach the limit.
   virtual std::int64_t launch_tiles(unsigned limit) const = 0;
 
-  /// Sets Scene::tile_inside.
-  virtual void survey(const Scene& scene, Span tiles) = 0;
+  /// Sets Scene::tile_inside, but may leave out proofs that would cost more than drawing their
+  /// tiles with that many samples.
+  virtual void survey(const Scene& scene, Span tiles, int samples) = 0;
   virtual void sample(const Scene& scene, const Canvas& canvas, Span tiles, Span samples) = 0;
   /// Turns the first `values` of the canvas's sums into its rgb.
   virtual void develop(const Canvas& canvas, int values, int samples) = 0;

@@ -21,12 +21,15 @@ void Exposure::advance(Engine& engine, const Scene& scene, Canvas canvas) {
     next_pass(raster, launch_tiles);
   }
   if (stage_ == Stage::survey) {
-    engine.survey(scene, take_tiles(raster, launch_tiles * tile_pixels / 8));
+    engine.survey(scene, take_tiles(raster, launch_tiles * tile_pixels / 8), proof_saves_);
   } else {
     if (stage_ == Stage::centers && jittered_.first > 1) canvas.light = nullptr;
     engine.sample(scene, canvas, take_tiles(raster, launch_tiles / samples_.count), samples_);
   }
   if (tile_ == raster.tiles()) next_pass(raster, launch_tiles);
+  if (stage_ == Stage::survey) return;
+  const double in_pass = static_cast<double>(tile_) / raster.tiles() * samples_.count;
+  fraction_ = (samples_done_ + in_pass) / (jittered_.count + 1);
 }
 
 Span Exposure::take_tiles(const Raster& raster, std::int64_t most) {
@@ -49,12 +52,6 @@ void Exposure::next_pass(const Raster& raster, std::int64_t launch_tiles) {
   const auto fitting = static_cast<int>(std::max<std::int64_t>(launch_tiles / raster.tiles(), 1));
   samples_ = {jittered_.first + samples_done_ - 1,
               std::min({left, fitting, most_per_launch_, most_in_grid})};
-}
-
-double Exposure::fraction(const Raster& raster) const {
-  if (stage_ == Stage::survey) return 0;
-  const double in_pass = static_cast<double>(tile_) / raster.tiles() * samples_.count;
-  return (samples_done_ + in_pass) / (jittered_.count + 1);
 }
 
 }  // namespace kiln::mandelbrot

@@ -8,7 +8,7 @@ namespace {
 class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(const cuda::Device& device)
-      : memory_(device.index), multiprocessors_(device.multiprocessors) {
+      : memory_(device.index), counter_(memory_, 1), multiprocessors_(device.multiprocessors) {
     gpu::prepare(memory_.stream());
   }
 
@@ -19,8 +19,14 @@ class GpuEngine final : public Engine {
     return multiprocessors_ * std::clamp<std::int64_t>(tile_iterations / limit, 32, 1 << 13);
   }
 
-  void survey(const Scene& scene, Span tiles) override {
-    gpu::launch_survey(scene, tiles, memory_.stream());
+  /// Proofs run side by side, and the slowest takes as long as a few tiles on each multiprocessor
+  /// take to reach the limit. Past the longest survey, they take no longer.
+  void survey(const Scene& scene, Span tiles, int samples) override {
+    constexpr int tiles_as_slow = 16;
+    const bool cheap = scene.survey_limit() == Scene::longest_survey;
+    counter_.clear();
+    gpu::launch_survey(scene, tiles, cheap ? 0 : tiles_as_slow * multiprocessors_ / samples,
+                       counter_.data(), memory_.stream());
   }
 
   void sample(const Scene& scene, const Canvas& canvas, Span tiles, Span samples) override {
@@ -33,6 +39,7 @@ class GpuEngine final : public Engine {
 
  private:
   cuda::DeviceMemory memory_;
+  Buffer<int> counter_;
   int multiprocessors_;
 };
 

@@ -1,6 +1,7 @@
 #include "host/mandelbrot/lanes.hpp"
 
 #include <array>
+#include <cstring>
 
 #include "host/core/parallel.hpp"
 
@@ -8,7 +9,7 @@ namespace kiln::mandelbrot {
 namespace {
 
 /// Several vectors, to hide the latency of a step.
-constexpr int lane_count = 32;
+constexpr int lane_count = 64;
 
 template <class T>
 using PerLane = std::array<T, lane_count>;
@@ -26,7 +27,8 @@ class Lanes {
     int busy = 0;
     while (busy < lane_count && fill(busy)) ++busy;
     while (busy > 0) {
-      step_batch();
+      steps_.fill(0);
+      step_batch(method_);
       for (int lane = 0; lane < lane_count; ++lane) {
         if (targets_[lane] != nullptr && !goes_on(lane) && !fill(lane)) --busy;
       }
@@ -34,29 +36,67 @@ class Lanes {
   }
 
  private:
-  /// An orbit that escapes stands still for the rest of the batch.
-  void step_batch() {
-    const Method method = method_;
-    steps_.fill(0);
-    for (int step = 0; step < Method::batch; ++step) {
-      KILN_INDEPENDENT
-      for (int lane = 0; lane < lane_count; ++lane) {
-        const Phase now{{re_[lane], im_[lane]}, static_cast<int>(index_[lane])};
-        const bool stays = has_escaped(method.position(now));
-        Phase next = now;
-        method.step(next, {c_re_[lane], c_im_[lane]});
-        re_[lane] = stays ? now.z.re : next.z.re;
-        im_[lane] = stays ? now.z.im : next.z.im;
-        index_[lane] = stays ? now.index : next.index;
-        steps_[lane] += stays ? 0 : 1;
-      }
+  /// An orbit stands still before a stride in which it would escape. The single steps at the end
+  /// then take it to its escape.
+  void step_batch(const Direct& /*method*/) {
+    constexpr int strides = 11;
+    constexpr int stride = 8;
+    for (int i = 0; i < strides; ++i) {
+      move_lanes(stride, [](int /*lane*/, Phase& phase, const Complex& c) {
+        KILN_UNROLL
+        for (int step = 0; step < stride; ++step) Direct::step(phase, c);
+        return !has_escaped(phase.z);
+      });
+    }
+    for (int i = 0; i < stride; ++i) {
+      move_lanes(1, [](int /*lane*/, Phase& phase, const Complex& c) {
+        const bool moves = !has_escaped(phase.z);
+        Direct::step(phase, c);
+        return moves;
+      });
+    }
+  }
+
+  /// An orbit that escapes runs on, and does the batch again alone: it has had many. The reference
+  /// is fetched in a loop of its own, which is quicker than a vector's gather.
+  void step_batch(const Perturbed method) {
+    for (int i = 0; i < Perturbed::batch; ++i) {
+      alignas(64) PerLane<Complex> bases;
+      KILN_UNROLL
+      for (int lane = 0; lane < lane_count; ++lane)
+        std::memcpy(&bases[lane], method.reference + index_[lane], sizeof(Complex));
+      move_lanes(1, [&](int lane, Phase& phase, const Complex& c) {
+        const Complex base{bases[lane].re, bases[lane].im};
+        method.step(phase, c, base);
+        return true;
+      });
+    }
+  }
+
+  /// Keeps the outcome of `move`, which takes that many steps, in the lanes where it returns true.
+  template <class Move>
+  void move_lanes(int steps, const Move& move) {
+    KILN_INDEPENDENT
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const Phase now{{re_[lane], im_[lane]}, index_[lane]};
+      Phase next = now;
+      const bool moves = move(lane, next, {c_re_[lane], c_im_[lane]});
+      re_[lane] = moves ? next.z.re : now.z.re;
+      im_[lane] = moves ? next.z.im : now.z.im;
+      index_[lane] = moves ? next.index : now.index;
+      steps_[lane] += moves ? steps : 0;
     }
   }
 
   bool goes_on(int lane) {
     Orbit& orbit = orbits_[lane];
-    orbit.now = {{re_[lane], im_[lane]}, static_cast<int>(index_[lane])};
-    orbit.count += steps_[lane];
+    const Phase now{{re_[lane], im_[lane]}, index_[lane]};
+    if (std::is_same_v<Method, Perturbed> && has_escaped(method_.position(now))) {
+      step_to_escape(method_, orbit);
+    } else {
+      orbit.now = now;
+      orbit.count += steps_[lane];
+    }
     return load(lane);
   }
 

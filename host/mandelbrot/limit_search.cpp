@@ -8,6 +8,16 @@ constexpr int growth = 4;
 /// or faster, so all further rises would change a third of that.
 constexpr double tolerated_change = 1e-3;
 
+/// Blank copies are costly from this limit on, so a scout goes ahead. It spans a square around the
+/// frame: by the maximum principle, the first points to escape are on the edge.
+constexpr int first_scouted = 1 << 18;
+constexpr int scout_side = 7;
+constexpr Raster scout{scout_side, scout_side, {0, scout_side}};
+
+double scout_coarseness(const Output& output) {
+  return std::max(output.width, output.height) / (scout_side - 1.0);
+}
+
 bool has_settled(const std::vector<int>& counts, int limit) {
   const auto changed = std::ranges::count_if(counts, [&](int n) { return n > limit / growth; });
   const auto escaped = std::ranges::count_if(counts, [](int n) { return n > 0; });
@@ -26,8 +36,10 @@ std::optional<int> LimitSearch::advance(const Settings& settings, Renderer& rend
   frame_ = frame;
   if (settled_) return limit_;
 
-  const Raster pilot = settings.pilot();
-  const auto scene = renderer.scene(frame, pilot, settings.pilot_coarseness(), limit_, seconds);
+  const Raster pilot = scouting_ ? scout : settings.pilot();
+  const double coarseness =
+      scouting_ ? scout_coarseness(settings.output) : settings.pilot_coarseness();
+  const auto scene = renderer.scene(frame, pilot, coarseness, limit_, seconds);
   if (!scene) return std::nullopt;
 
   Engine& engine = renderer.engine();
@@ -37,11 +49,28 @@ std::optional<int> LimitSearch::advance(const Settings& settings, Renderer& rend
 
   std::vector<int> counts(pilot.pixels());
   engine.memory().download(counts.data(), canvas.iterations, counts.size() * sizeof(int));
-  exposure_ = {};
-  settled_ = has_settled(counts, limit_) || limit_ >= highest;
-  if (settled_) return limit_;
-  limit_ *= growth;
-  return std::nullopt;
+  judge(counts);
+  return settled_ ? std::optional(limit_) : std::nullopt;
+}
+
+void LimitSearch::judge(const std::vector<int>& counts) {
+  const bool blank = std::ranges::max(counts) < 0;
+  // Once points escape, it no longer matters which of the others are known to be inside.
+  exposure_ = blank || scouting_ ? Exposure() : Exposure({1, 0}, 1);
+  const bool costly =
+      blank && 2 * std::ranges::count(counts, Escape::undecided) > std::ssize(counts);
+  if (scouting_ && !costly) {
+    scouting_ = false;
+  } else if (has_settled(counts, limit_)) {
+    settled_ = true;
+  } else if (limit_ >= highest) {
+    settled_ = true;
+    if (blank) limit_ = given_up;
+  } else {
+    limit_ *= growth;
+    scouting_ =
+        costly && limit_ >= first_scouted && (scouting_ || std::ssize(counts) > scout.pixels());
+  }
 }
 
 }  // namespace kiln::mandelbrot

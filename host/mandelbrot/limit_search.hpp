@@ -10,6 +10,8 @@ namespace kiln::mandelbrot {
 class LimitSearch {
  public:
   static constexpr int highest = 1 << 26;
+  /// The limit of a frame that is still blank at the highest, and so would gain nothing from it.
+  static constexpr int given_up = 1 << 10;
 
   /// Works for about that long, or for one launch, and returns the limit once it is known. Frames
   /// come in order, and all bands of one share its search.
@@ -17,10 +19,13 @@ class LimitSearch {
                              double seconds);
 
  private:
+  void judge(const std::vector<int>& counts);
+
   static constexpr int lowest = 1 << 12;
 
   std::int64_t frame_ = -1;
   int limit_ = lowest;
+  bool scouting_ = false;  ///< Whether the copy is a few points that only look for an escape.
   bool settled_ = false;
   Exposure exposure_;
 };

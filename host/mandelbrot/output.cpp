@@ -21,17 +21,18 @@ void settle_half_heights(const hdf5::File& result) {
 /// Reads each slab of rows while the one before is compressed.
 void export_png(const hdf5::File& result, const Output& output, std::int64_t frame,
                 const Path& path) {
-  constexpr std::int64_t slab_bytes = 32 << 20;
   const hdf5::Dataset rgb = result.dataset("/rgb");
   PngWriter writer(path, {output.width, output.height});
+  LargeVector<std::uint8_t> read;
+  LargeVector<std::uint8_t> compressed;
   std::future<void> writing;
   for_each_slab({{frame, 0, 0, 0}, {1, output.height, output.width, 3}}, slab_bytes,
                 [&](const Box& box) {
-                  LargeVector<std::uint8_t> rows(element_count(box.count));
-                  rgb.read(box, hdf5::library_type(ElementType::uint8), rows.data());
+                  read.resize(element_count(box.count));
+                  rgb.read(box, hdf5::library_type(ElementType::uint8), read.data());
                   if (writing.valid()) writing.get();
-                  writing = std::async(std::launch::async,
-                                       [&writer, rows = std::move(rows)] { writer.write(rows); });
+                  std::swap(read, compressed);
+                  writing = std::async(std::launch::async, [&] { writer.write(compressed); });
                 });
   writing.get();
 }
@@ -42,6 +43,11 @@ void report_limits(const hdf5::File& result, Outcome& outcome) {
   outcome.facts.emplace_back("max_iterations", least == most
                                                    ? std::to_string(most)
                                                    : fmt::format("{} to {}", least, most));
+  if (least == LimitSearch::given_up) {
+    outcome.warnings.push_back(fmt::format(
+        "a frame is still blank after {} iterations; set view.max_iterations to go further",
+        LimitSearch::highest));
+  }
   if (most < LimitSearch::highest) return;
   outcome.warnings.push_back(fmt::format(
       "the picture may not have settled by {} iterations; set view.max_iterations to go further",

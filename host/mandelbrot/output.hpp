@@ -5,6 +5,9 @@
 
 namespace kiln::mandelbrot {
 
+/// Arrays pass through the host in pieces of this size, which holds the longest row of a picture.
+inline constexpr std::int64_t slab_bytes = 8 << 20;
+
 /// Adds the result's axes, arrays, attributes and frame files to the plan.
 void lay_out(const Settings& settings, Plan& plan);
 

@@ -1,5 +1,6 @@
 #include "host/mandelbrot/renderer.hpp"
 
+#include "host/core/decimal.hpp"
 #include "host/run/host_memory.hpp"
 
 namespace kiln::mandelbrot {
@@ -10,18 +11,6 @@ std::unique_ptr<Engine> make_engine([[maybe_unused]] const Backend& backend) {
   if (backend.gpu) return make_gpu_engine(*backend.gpu);
 #endif
   return make_cpu_engine();
-}
-
-bool needs_rgb(const Output& output) { return output.rgb || !output.png.empty(); }
-
-bool needs_light(const Settings& settings) {
-  return settings.samples > 1 && (settings.output.light || needs_rgb(settings.output));
-}
-
-template <class T>
-T* allocate_if(bool needed, Buffer<T>& buffer, Memory& memory, std::int64_t size) {
-  if (needed) buffer = Buffer<T>(memory, size);
-  return buffer.data();
 }
 
 /// A leap's error is this share of the offset, which is like moving c by that share of its distance
@@ -53,6 +42,7 @@ Renderer::Renderer(const Settings& settings, const Backend& backend)
                  std::min(settings.resolution(0), settings.resolution(settings.output.frames - 1))),
       center_{BigFloat(settings.view.center[0]).to_double(),
               BigFloat(settings.view.center[1]).to_double()},
+      on_real_axis_(decimal_shape(settings.view.center[1]).value_or(DecimalShape{}).digits == 0),
       short_values_(engine_->memory(), std::vector{Complex{0, 0}, center_}),
       short_exponents_(engine_->memory(), 2),
       map_(engine_->memory(), settings.palette.map()),
@@ -60,25 +50,15 @@ Renderer::Renderer(const Settings& settings, const Backend& backend)
       tile_inside_(engine_->memory(), std::max(settings.band(0).tiles(), settings.pilot().tiles())),
       pilot_counts_(engine_->memory(), settings.pilot().pixels()) {
   Memory& memory = engine_->memory();
-  const Output& output = settings.output;
   const Palette& palette = settings.palette;
-  const int pixels = settings.band(0).pixels();
-  canvas_ = {.coloring = {map_.data(), srgb_.data(), palette.inside_light(), palette.scale,
-                          palette.smooth},
-             .iterations = allocate_if(output.iterations, iterations_, memory, pixels),
-             .smooth = allocate_if(output.smooth, smooth_, memory, pixels),
-             .rgb = allocate_if(needs_rgb(output), rgb_, memory, 3 * pixels),
-             .light = allocate_if(needs_light(settings), light_, memory, 3 * pixels)};
+  const Coloring coloring{map_.data(), srgb_.data(), palette.inside_light(), palette.scale,
+                          palette.smooth};
+  film_ = Film(settings, memory, coloring);
+  if (settings.items() > 1) other_film_ = Film(settings, memory, coloring);
   memory.wait();
 }
 
-double Renderer::bytes(const Settings& settings) {
-  const int pixel_bytes = (settings.output.iterations ? 4 : 0) + (settings.output.smooth ? 8 : 0) +
-                          (needs_rgb(settings.output) ? 3 : 0) + (needs_light(settings) ? 12 : 0);
-  return static_cast<double>(settings.band(0).pixels()) * pixel_bytes;
-}
-
-std::optional<Scene> Renderer::scene(std::int64_t frame, const Raster& raster, double coarseness,
+std::optional<Scene> Renderer::scene(std::int64_t frame, Raster raster, double coarseness,
                                      int limit, double seconds) {
   const Extended pixel = settings_.pixel(frame) * extended({coarseness, 0});
   // A frame where nothing escapes is drawn as the point 0, and needs no reference. The formulas of
@@ -86,9 +66,14 @@ std::optional<Scene> Renderer::scene(std::int64_t frame, const Raster& raster, d
   const double radius = plain(pixel).re * std::hypot(raster.width, raster.height) / 2;
   const bool blank = Direct::plainly_inside(center_, Perturbed::rounding_margin + 8 * radius) ||
                      outlasts_every_limit(settings_.view, radius);
+  // Jitter has no symmetry, and a band's mirror image is another item.
+  const bool mirrored =
+      on_real_axis_ && !settings_.needs_light() && raster.rows.count == raster.height;
+  if (mirrored) raster.rows.count = divide_up(raster.height, 2);
   Scene scene{.raster = raster,
               .limit = static_cast<unsigned>(limit),
               .deep = settings_.is_deep(frame) && !blank,
+              .mirrored = mirrored,
               .direct = blank ? Direct{} : Direct{center_, plain(pixel).re},
               .perturbed = {short_values_.data(), short_exponents_.data(), nullptr, 1,
                             leap_tolerance(settings_.output), pixel},
@@ -111,11 +96,15 @@ void Renderer::upload_reference() {
   leaps_.assign(engine_->memory(), reference_.leaps());
 }
 
+void Renderer::change_film() {
+  std::swap(film_, other_film_);
+  film_.wait();
+}
+
 void Renderer::canvas_state(Archive& archive) {
-  const auto transfer = [&](const auto&... buffers) {
-    (archive_memory(archive, engine_->memory(), buffers.data(), buffers.bytes()), ...);
-  };
-  transfer(tile_inside_, pilot_counts_, iterations_, smooth_, rgb_, light_);
+  archive_memory(archive, engine_->memory(), tile_inside_.data(), tile_inside_.bytes());
+  archive_memory(archive, engine_->memory(), pilot_counts_.data(), pilot_counts_.bytes());
+  archive(film_);
 }
 
 }  // namespace kiln::mandelbrot

@@ -4,29 +4,30 @@
 #include <optional>
 
 #include "host/mandelbrot/engine.hpp"
+#include "host/mandelbrot/film.hpp"
 #include "host/mandelbrot/reference.hpp"
 #include "host/mandelbrot/settings.hpp"
 
 namespace kiln::mandelbrot {
 
-/// What all work items share: the engine, the reference orbit, and arrays for one band.
+/// What all work items share: the engine, the reference orbit, and two films, so that one
+/// band is drawn while the last is written.
 class Renderer {
  public:
   Renderer(const Settings& settings, const Backend& backend);
 
-  /// Of the band's arrays.
-  static double bytes(const Settings& settings);
-
   Engine& engine() { return *engine_; }
   Reference& reference() { return reference_; }
-  /// With every array that the settings need.
-  const Canvas& canvas() const { return canvas_; }
+  Film& film() { return film_; }
   int* pilot_counts() const { return pilot_counts_.data(); }
 
   /// A scene of the frame, whose pixels may be `coarseness` times as wide. It is absent until the
   /// reference is long enough, which this works on for about that long.
-  std::optional<Scene> scene(std::int64_t frame, const Raster& raster, double coarseness, int limit,
+  std::optional<Scene> scene(std::int64_t frame, Raster raster, double coarseness, int limit,
                              double seconds);
+
+  /// Takes the other film, once it has been written.
+  void change_film();
 
   /// Saves or restores the arrays.
   void canvas_state(Archive& archive);
@@ -38,6 +39,7 @@ class Renderer {
   std::unique_ptr<Engine> engine_;
   Reference reference_;
   Complex center_;
+  bool on_real_axis_;
 
   Buffer<Complex> values_;
   Buffer<int> exponents_;
@@ -50,11 +52,8 @@ class Renderer {
   Buffer<std::uint8_t> srgb_;
   Buffer<std::uint8_t> tile_inside_;
   Buffer<int> pilot_counts_;
-  Buffer<int> iterations_;
-  Buffer<double> smooth_;
-  Buffer<std::uint8_t> rgb_;
-  Buffer<std::uint32_t> light_;
-  Canvas canvas_;
+  Film film_;
+  Film other_film_;
 };
 
 }  // namespace kiln::mandelbrot

@@ -129,7 +129,7 @@ Settings read_settings(const Setting& config) {
   }
   settings.output.light = settings.output.light && settings.samples > 1;
   if (const Output& kept = settings.output;
-      !kept.iterations && !kept.smooth && !kept.light && !kept.rgb && kept.png.empty()) {
+      !kept.iterations && !kept.smooth && !kept.light && !kept.needs_rgb()) {
     config["output"]["arrays"].refuse("nothing would be kept; add an array, or give output.png");
   }
   return settings;

@@ -24,6 +24,7 @@ struct Output {
   /// Whether each frame is one work item, which writes its own PNG. Other PNGs are made at the end,
   /// from /rgb.
   bool png_per_item() const;
+  bool needs_rgb() const { return rgb || !png.empty(); }
   bool stores_rgb() const { return rgb || (!png.empty() && !png_per_item()); }
   Path png_of(std::int64_t frame) const;
 };
@@ -41,9 +42,12 @@ struct Settings {
   int samples_per_launch = most_samples;
   Path earlier;  ///< The result that is continued, if any.
 
+  bool needs_light() const { return samples > 1 && (output.light || output.needs_rgb()); }
+
   /// The work items are bands of rows, frame after frame.
   int band_rows() const;
   std::int64_t bands() const { return divide_up(output.height, band_rows()); }
+  std::int64_t items() const { return output.frames * bands(); }
   Raster band(std::int64_t item) const;
 
   /// A small copy of a frame, whose pixels are `pilot_coarseness` times as wide.

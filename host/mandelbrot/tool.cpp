@@ -47,7 +47,7 @@ class RenderJob final : public Job {
 
   Plan plan(const Backend& backend) const override {
     const Output& output = settings_.output;
-    Plan plan{.items = output.frames * settings_.bands(),
+    Plan plan{.items = settings_.items(),
               .item_name = settings_.bands() > 1 ? "band" : "frame",
               .item_work = static_cast<double>(output.pixels()) /
                            static_cast<double>(settings_.bands()) *
@@ -55,9 +55,11 @@ class RenderJob final : public Job {
               .work_unit = "samples",
               .facts = describe(settings_)};
     lay_out(settings_, plan);
-    // A band on its way to the disk, and the earlier sums of this band and the next.
-    plan.host_bytes = (settings_.earlier_samples > 1 ? 3 : 2) * Renderer::bytes(settings_);
-    (backend.gpu ? plan.gpu_bytes : plan.host_bytes) += Renderer::bytes(settings_);
+    // Slabs on their way to the disk or a PNG, and the earlier sums of this band and the next.
+    plan.host_bytes =
+        3 * slab_bytes + (settings_.earlier_samples > 1 ? 2 : 0) * Film::bytes(settings_);
+    (backend.gpu ? plan.gpu_bytes : plan.host_bytes) +=
+        (plan.items > 1 ? 2 : 1) * Film::bytes(settings_);
     return plan;
   }
 

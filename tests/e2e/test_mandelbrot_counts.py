@@ -45,6 +45,25 @@ def test_pixels_are_square_and_the_imaginary_axis_points_up(job, width, height):
     assert_exact(counts[0], SEAHORSE["view.center"], half_height, 1000)
 
 
+@pytest.mark.parametrize(
+    ("center", "half_height", "height"),
+    [
+        (["-0.75", "0"], "1.25", 37),
+        (["-1.7549", "-0.0"], "0.02", 48),
+        (["-2", "0"], "1e-30", 21),
+        (["-2", "1e-400"], "1e-400", 20),
+    ],
+)
+def test_a_mirrored_half_is_what_drawing_it_gives(job, center, half_height, height):
+    job = job.but(view(center, half_height, 2000) | {"image.height": height})
+    # A picture with jitter is drawn in full.
+    mirrored, drawn = job.run(), job.run({"sampling.samples": 2})
+    for name in ("iterations", "smooth"):
+        np.testing.assert_array_equal(mirrored[name], drawn[name])
+    rgb = mirrored["rgb"][0]
+    assert np.array_equal(rgb, rgb[::-1]) == (Decimal(center[1]) == 0)
+
+
 @pytest.mark.parametrize("half_height", ["6.5e-4", "1e-12"])
 def test_the_limit_is_the_last_count(job, half_height):
     job = job.but({"view.half_height": half_height, "view.max_iterations": 5000})
@@ -184,3 +203,20 @@ def test_a_picture_that_never_settles_exits_3(job):
     changes = view(["-0.75", "0"], "6e-8", None)
     done = job.but(changes | {"image.width": 1, "image.height": 2}).call(status=3)
     assert "view.max_iterations" in done.stdout + done.stderr
+
+
+def test_a_view_that_stays_blank_is_given_up(job):
+    # So near the root of a bulb, orbits neither escape nor settle.
+    size = {"image.width": 8, "image.height": 8}
+    done = job.but(view(["-1.249999997", "0"], "6.4e-8", None) | size).call(status=3)
+    assert "still blank" in done.stdout + done.stderr
+    result = load("job.h5")
+    assert (result["iterations"] == -1).all()
+    assert result["max_iterations"] == [1024]
+
+
+def test_the_search_finds_a_picture_that_begins_late(job):
+    # In the neck, -0.75 + yi needs about pi / y iterations.
+    size = {"image.width": 10, "image.height": 8}
+    result = job.run(view(["-0.75", "8e-6"], "1e-13", None) | size)
+    np.testing.assert_allclose(result["iterations"], np.pi / 8e-6, rtol=1e-3)

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "host/core/config.hpp"
+#include "host/core/parallel.hpp"
 #include "host/mandelbrot/exact.hpp"
 #include "host/mandelbrot/exposure.hpp"
 #include "support/catch.hpp"
@@ -34,6 +35,16 @@ struct Place {
     point.move(offset(pixel % width + 0.5 + shift.re, row + 0.5 + shift.im));
     return point.iterate(steps).count;
   }
+
+  bool is_stable(int pixel) const {
+    // Past the limit too, which would make any two slow orbits look alike.
+    const int steps = 4 * limit;
+    const int count = exact_count(pixel, steps);
+    constexpr std::array<Complex, 4> shifts{{{1, 0}, {-1, 0}, {0, 1}, {0, -1}}};
+    return std::ranges::all_of(shifts, [&](const Complex& shift) {
+      return exact_count(pixel, steps, 1e-6 * shift) == count;
+    });
+  }
 };
 
 struct Picture {
@@ -52,13 +63,14 @@ Picture draw(const Place& place, const Backend& backend, bool with_survey = true
       renderer.scene(0, settings.band(0), 1, place.limit, INFINITY).value_or(Scene{});
   Engine& engine = renderer.engine();
   if (with_survey) {
-    for (Exposure exposure; !exposure.done();) exposure.advance(engine, scene, renderer.canvas());
+    for (Exposure exposure; !exposure.done();)
+      exposure.advance(engine, scene, renderer.film().canvas());
   } else {
-    engine.sample(scene, renderer.canvas(), {0, scene.raster.tiles()}, {0, 1});
+    engine.sample(scene, renderer.film().canvas(), {0, scene.raster.tiles()}, {0, 1});
   }
   Picture picture;
   std::vector<std::uint8_t> inside(scene.raster.tiles());
-  engine.memory().download(picture.counts.data(), renderer.canvas().iterations,
+  engine.memory().download(picture.counts.data(), renderer.film().canvas().iterations,
                            sizeof(int) * picture.counts.size());
   engine.memory().download(inside.data(), scene.tile_inside, inside.size());
   picture.proven_tiles = static_cast<int>(std::ranges::count(inside, 1));
@@ -71,19 +83,24 @@ Picture check(const Place& place, const Backend& backend, std::mt19937& random) 
   CAPTURE(place.center[0], place.center[1], place.depth, place.limit);
   Picture picture = draw(place, backend);
   CHECK(picture.counts == draw(place, {}, false).counts);
-  int matches = 0;
   constexpr int trials = 24;
-  for (int trial = 0; trial < trials; ++trial) {
-    const int pixel = static_cast<int>(random() % picture.counts.size());
-    const int exact = place.exact_count(pixel, place.limit);
-    const auto changes = [&](const Complex& shift) {
-      // Past the limit too, which would make any two slow orbits look alike.
-      const int steps = 4 * place.limit;
-      return place.exact_count(pixel, steps, 1e-6 * shift) != place.exact_count(pixel, steps);
-    };
-    const bool match = picture.counts[pixel] == exact;
-    CAPTURE(pixel, exact, picture.counts[pixel]);
-    CHECK((match || changes({1, 0}) || changes({-1, 0}) || changes({0, 1}) || changes({0, -1})));
+  struct Trial {
+    int pixel;
+    int exact;
+    bool excused;
+  };
+  std::array<Trial, trials> tried{};
+  for (Trial& trial : tried) trial.pixel = static_cast<int>(random() % picture.counts.size());
+  parallel_for(trials, 1, [&](std::int64_t i, std::int64_t /*end*/) {
+    Trial& trial = tried.at(i);
+    trial.exact = place.exact_count(trial.pixel, place.limit);
+    trial.excused = picture.counts[trial.pixel] != trial.exact && !place.is_stable(trial.pixel);
+  });
+  int matches = 0;
+  for (const Trial& trial : tried) {
+    const bool match = picture.counts[trial.pixel] == trial.exact;
+    CAPTURE(trial.pixel, trial.exact, picture.counts[trial.pixel]);
+    CHECK((match || trial.excused));
     matches += match ? 1 : 0;
   }
   CHECK(matches > trials / 2);
