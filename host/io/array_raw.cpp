@@ -29,6 +29,7 @@ class PackedArray final : public ArrayFormat {
         stored_bytes_(static_cast<std::int64_t>(call(H5Tget_size, type_.id()))) {
     shape = std::move(lengths);
     exact_type = exact_type_for(type_);
+    stored_exactly_ = call(H5Tequal, type_.id(), hdf5::library_type(exact_type).id()) > 0;
     const double needed = unchecked_count(shape) * static_cast<double>(stored_bytes_);
     if (needed != static_cast<double>(file_.size() - offset)) {
       refuse("{} has the wrong size: shape {} of {}-byte values needs {:.0f} bytes, but it has {}",
@@ -38,9 +39,10 @@ class PackedArray final : public ArrayFormat {
 
   void read(ElementType type, std::int64_t first, std::int64_t count, void* values) const override {
     constexpr std::int64_t block_values = 1 << 19;
-    const hdf5::Handle wanted = hdf5::library_type(type);
-    const auto wanted_bytes = static_cast<std::int64_t>(hdf5::element_bytes(type));
-    const bool as_stored = call(H5Tequal, type_.id(), wanted.id()) > 0;
+    // Such a read keeps clear of the HDF5 library, whose lock the result's writer needs.
+    const bool as_stored = stored_exactly_ && type == exact_type;
+    const auto wanted_bytes =
+        as_stored ? stored_bytes_ : static_cast<std::int64_t>(hdf5::element_bytes(type));
     parallel_for(count, block_values, [&](std::int64_t begin, std::int64_t end) {
       const std::span target(static_cast<std::byte*>(values) + begin * wanted_bytes,
                              (end - begin) * wanted_bytes);
@@ -48,7 +50,7 @@ class PackedArray final : public ArrayFormat {
       if (as_stored) return file_.read(offset, target);
       std::vector<std::byte> block((end - begin) * std::max(stored_bytes_, wanted_bytes));
       file_.read(offset, std::span(block).first((end - begin) * stored_bytes_));
-      hdf5::convert(type_, wanted, end - begin, block.data());
+      hdf5::convert(type_, hdf5::library_type(type), end - begin, block.data());
       std::memcpy(target.data(), block.data(), target.size());
     });
   }
@@ -67,6 +69,7 @@ class PackedArray final : public ArrayFormat {
   std::int64_t offset_;
   hdf5::Handle type_;
   std::int64_t stored_bytes_;
+  bool stored_exactly_;
 };
 
 }  // namespace

@@ -251,6 +251,21 @@ std::vector<std::string> Dataset::read_text(const Box& box) const {
   return values;
 }
 
+Dataset Group::create_dataset(const std::string& name, ElementType type, const Shape& shape,
+                              const Storage& storage) const {
+  const Handle properties = tracking_order(H5P_DATASET_CREATE);
+  if (!storage.chunk.empty()) {
+    call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()),
+         to_extents(storage.chunk).data());
+    // The library insists on filling texts.
+    if (type != ElementType::text) call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
+    if (storage.deflated) call(H5Pset_deflate, properties.id(), 1);
+  }
+  return Dataset(hdf5::open(H5Dcreate2, id(), name.c_str(), library_type(type).id(),
+                            make_space(shape, storage.grows).id(), H5P_DEFAULT, properties.id(),
+                            H5P_DEFAULT));
+}
+
 File File::create(const Path& path) {
   const auto lock = lock_library();
   return File(hdf5::open(H5Fcreate, path.c_str(), H5F_ACC_TRUNC,
@@ -295,28 +310,17 @@ Dataset File::dataset(const std::string& path) const {
   return Dataset(hdf5::open(H5Dopen2, id(), path.c_str(), H5P_DEFAULT));
 }
 
-Object File::group(const std::string& path) const {
+Group File::group(const std::string& path) const {
   if (contains(path))
-    return Object(hdf5::open(H5Gopen2, id(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
+    return Group(hdf5::open(H5Gopen2, id(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
   group(parent_of(path));
-  return Object(hdf5::open(H5Gcreate2, id(), path.c_str(), H5P_DEFAULT,
-                           tracking_order(H5P_GROUP_CREATE).id(), H5P_DEFAULT));
+  return Group(hdf5::open(H5Gcreate2, id(), path.c_str(), H5P_DEFAULT,
+                          tracking_order(H5P_GROUP_CREATE).id(), H5P_DEFAULT));
 }
 
 Dataset File::create_dataset(const std::string& path, ElementType type, const Shape& shape,
                              const Storage& storage) const {
-  group(parent_of(path));
-  const Handle properties = tracking_order(H5P_DATASET_CREATE);
-  if (!storage.chunk.empty()) {
-    call(H5Pset_chunk, properties.id(), static_cast<int>(shape.size()),
-         to_extents(storage.chunk).data());
-    // The library insists on filling texts.
-    if (type != ElementType::text) call(H5Pset_fill_time, properties.id(), H5D_FILL_TIME_NEVER);
-    if (storage.deflated) call(H5Pset_deflate, properties.id(), 1);
-  }
-  return Dataset(hdf5::open(H5Dcreate2, id(), path.c_str(), library_type(type).id(),
-                            make_space(shape, storage.grows).id(), H5P_DEFAULT, properties.id(),
-                            H5P_DEFAULT));
+  return group(parent_of(path)).create_dataset(Path(path).filename(), type, shape, storage);
 }
 
 Dataset File::create_view(const std::string& path, const Shape& shape, const std::string& source,

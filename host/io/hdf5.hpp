@@ -100,6 +100,14 @@ struct Storage {
   bool deflated = false;  ///< Needs chunks.
 };
 
+class Group : public Object {
+ public:
+  using Object::Object;
+
+  Dataset create_dataset(const std::string& name, ElementType type, const Shape& shape,
+                         const Storage& storage = {}) const;
+};
+
 /// Paths are from the root, and missing groups are made on the way.
 class File : public Object {
  public:
@@ -112,7 +120,7 @@ class File : public Object {
   /// The paths of all datasets, in order of name.
   std::vector<std::string> datasets() const;
   Dataset dataset(const std::string& path) const;
-  Object group(const std::string& path) const;
+  Group group(const std::string& path) const;
 
   Dataset create_dataset(const std::string& path, ElementType type, const Shape& shape,
                          const Storage& storage = {}) const;

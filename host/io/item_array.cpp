@@ -17,11 +17,11 @@ namespace {
 constexpr std::string_view bare_axis_name = "This is a netCDF dimension but not a netCDF variable.";
 
 /// It is never written, and so takes no space.
-hdf5::Dataset create_bare_axis(const hdf5::File& file, const std::string& path,
+hdf5::Dataset create_bare_axis(const hdf5::Group& group, const std::string& name,
                                std::int64_t length) {
-  const auto name = fmt::format("{}{:10}", bare_axis_name, length);
-  hdf5::Dataset axis = file.create_dataset(path, ElementType::int8, {length});
-  call(H5DSset_scale, axis.id(), name.c_str());
+  const auto mark = fmt::format("{}{:10}", bare_axis_name, length);
+  hdf5::Dataset axis = group.create_dataset(name, ElementType::int8, {length});
+  call(H5DSset_scale, axis.id(), mark.c_str());
   return axis;
 }
 
@@ -39,11 +39,12 @@ herr_t count_if_bare(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* co
   return 1;
 }
 
-hdf5::Dataset create_deflated(const hdf5::File& file, const ItemArray& array,
+hdf5::Dataset create_deflated(const hdf5::Group& group, const ItemArray& array,
                               const std::vector<hdf5::Dataset>& axes) {
   hdf5::Storage storage{.chunk = array.shape, .deflated = true};
   storage.chunk[0] = array.chunk_rows;
-  hdf5::Dataset dataset = file.create_dataset(array.path, array.type, array.shape, storage);
+  hdf5::Dataset dataset =
+      group.create_dataset(Path(array.path).filename(), array.type, array.shape, storage);
   for (unsigned i = 0; i < axes.size(); ++i) call(H5DSattach_scale, dataset.id(), axes[i].id(), i);
   return dataset;
 }
@@ -51,16 +52,18 @@ hdf5::Dataset create_deflated(const hdf5::File& file, const ItemArray& array,
 }  // namespace
 
 hdf5::Dataset create_item_array(const hdf5::File& file, const ItemArray& array) {
+  // Batches have thousands of these, and each path from the root costs a search.
+  const hdf5::Group group = file.group(Path(array.path).parent_path());
   std::vector<std::string> paths(array.axes.size());
   std::vector<hdf5::Dataset> axes;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     paths[i] = Path(array.path).replace_filename(array.axes[i]).string();
-    const auto create =
-        i + array.bare_axes < paths.size() ? create_numbered_axis : create_bare_axis;
-    axes.push_back(create(file, paths[i], array.shape[i]));
+    axes.push_back(i + array.bare_axes < paths.size()
+                       ? create_numbered_axis(file, paths[i], array.shape[i])
+                       : create_bare_axis(group, array.axes[i], array.shape[i]));
   }
   hdf5::Dataset dataset = array.chunk_rows > 0
-                              ? create_deflated(file, array, axes)
+                              ? create_deflated(group, array, axes)
                               : create_array(file, {array.path, array.type, paths});
   for (const auto& [name, value] : array.attributes) dataset.set(name, value);
   return dataset;
