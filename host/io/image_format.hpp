@@ -14,8 +14,9 @@ std::unique_ptr<ImageFile> open_pgm(const Path& path);
 std::unique_ptr<ImageFile> open_tiff(const Path& path);
 std::unique_ptr<ImageFile> open_array_images(const Path& path, const std::string& dataset);
 
-/// For 8 or 16 bits of plain grey, not interlaced. Nothing if the file is in any way irregular.
-std::optional<Samples> read_grey_png(const Path& path, const ImagePage& page, int bytes_each);
+/// For samples that are stored as they are read, without interlacing. Nothing if a pixel has over 4
+/// bytes, or the file is in any way irregular.
+std::optional<Samples> read_plain_png(const Path& path, const ImagePage& page, int bytes_each);
 
 /// Unset samples, of uint16, float32 or float64.
 Samples make_samples(ElementType type, std::int64_t count);

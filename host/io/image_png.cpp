@@ -18,7 +18,7 @@ class PngDecoder {
     if (handles_.info == nullptr) throw std::bad_alloc();
     png_init_io(png(), file_.get());
     png_read_info(png(), handles_.info);
-    stored_bits_ = png_get_bit_depth(png(), handles_.info);
+    stored_bits_ = png_get_bit_depth(png(), handles_.info) * png_get_channels(png(), handles_.info);
     png_set_expand(png());
     passes_ = png_set_interlace_handling(png());
     png_read_update_info(png(), handles_.info);
@@ -37,8 +37,8 @@ class PngDecoder {
     const ImagePage layout = page();
     const std::int64_t row_samples = layout.width * layout.channels;
     const int bytes_each = png_get_bit_depth(png(), handles_.info) / 8;
-    if (layout.channels == 1 && passes_ == 1 && stored_bits_ >= 8) {
-      if (auto grey = read_grey_png(path, layout, bytes_each)) return std::move(*grey);
+    if (passes_ == 1 && stored_bits_ == 8 * bytes_each * layout.channels) {
+      if (auto plain = read_plain_png(path, layout, bytes_each)) return std::move(*plain);
     }
     LargeVector<std::uint16_t> samples(row_samples * layout.height);
     // An interlaced image comes back to each row, so its bytes are all kept.
@@ -72,7 +72,7 @@ class PngDecoder {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   Handles handles_;
   int passes_ = 1;
-  int stored_bits_ = 0;
+  int stored_bits_ = 0;  ///< Of a pixel.
 };
 
 class PngFile final : public ImageFile {

@@ -1,4 +1,4 @@
-// Grey PNGs, which batches are made of, inflated in one call: libdeflate is several times faster
+// Plain PNGs, as cameras write them, inflated in one call: libdeflate is several times faster
 // than the zlib behind libpng.
 
 #include <libdeflate.h>
@@ -76,12 +76,16 @@ bool unfilter(unsigned char* row, const unsigned char* above, std::int64_t bytes
 
 }  // namespace
 
-std::optional<Samples> read_grey_png(const Path& path, const ImagePage& page, int bytes_each) {
+std::optional<Samples> read_plain_png(const Path& path, const ImagePage& page, int bytes_each) {
+  constexpr std::array by_pixel_bytes{unfilter<1>, unfilter<2>, unfilter<3>, unfilter<4>};
+  const std::size_t pixel_bytes = page.channels * bytes_each;
+  if (pixel_bytes > by_pixel_bytes.size()) return std::nullopt;
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!inflater) throw std::bad_alloc();
   // The first row has zeros above it.
-  const std::int64_t pitch = 1 + page.width * bytes_each;
+  const std::int64_t row_samples = page.width * page.channels;
+  const std::int64_t pitch = 1 + row_samples * bytes_each;
   Bytes rows(pitch * (1 + page.height));
   std::fill_n(rows.data(), pitch, 0);
   if (const Bytes stream = read_stream(path);
@@ -89,12 +93,11 @@ std::optional<Samples> read_grey_png(const Path& path, const ImagePage& page, in
                                  pitch * page.height, nullptr) != LIBDEFLATE_SUCCESS) {
     return std::nullopt;
   }
-  LargeVector<std::uint16_t> samples(page.width * page.height);
+  LargeVector<std::uint16_t> samples(row_samples * page.height);
   for (std::int64_t y = 0; y < page.height; ++y) {
     unsigned char* row = &rows[(y + 1) * pitch + 1];
-    if (!(bytes_each == 1 ? unfilter<1> : unfilter<2>)(row, row - pitch, pitch - 1))
-      return std::nullopt;
-    widen_samples(row, bytes_each, page.width, &samples[y * page.width]);
+    if (!by_pixel_bytes[pixel_bytes - 1](row, row - pitch, pitch - 1)) return std::nullopt;
+    widen_samples(row, bytes_each, row_samples, &samples[y * row_samples]);
   }
   return samples;
 }
