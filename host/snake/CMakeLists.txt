@@ -1,6 +1,6 @@
 kiln_layer(host/snake EXCEPT gpu_engine.cpp
   USES kiln_host_run kiln_cuda_maths
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 kiln_embed(kiln_host_snake "${PROJECT_SOURCE_DIR}/configs/snake/star.toml" snake_example.toml)
 
 # A fused multiply-add would round the criterion otherwise than the GPU does.

@@ -11,6 +11,17 @@ constexpr std::int64_t grain = 1 << 20;
 
 }  // namespace
 
+Sums sums_in(const LevelView& levels, const Region& region) {
+  Sums sums;
+  for (const Span& span : region) {
+    for (int x = span.x0; x < span.x1; ++x) {
+      const std::uint64_t level = levels.at(std::int64_t{span.y} * levels.width + x);
+      if (level != levels.missing) sums = sums + Sums{1, level, level * level};
+    }
+  }
+  return sums;
+}
+
 Canvas::Canvas(const LevelView& image) : box_(image.bounds()), levels_(box_.pixels()) {
   parallel_for(box_.pixels(), grain, [&](std::int64_t i, std::int64_t end) {
     for (; i < end; ++i) levels_[i] = image.at(i) == image.missing ? no_level : image.at(i);
@@ -27,25 +38,10 @@ Canvas::Canvas(const Canvas& from, const Bounds& box) : box_(box), levels_(box.p
 
 Region Canvas::with_data(const Region& region) const {
   Region valid;
-  for (const Span& span : clipped(region, box_)) {
-    for (int x = span.x0; x < span.x1; ++x) {
-      const int first = x;
-      while (x < span.x1 && levels_[index(x, span.y)] != no_level) ++x;
-      if (x > first) valid.push_back({span.y, first, x});
-    }
+  for (const Span& span : in_view(region)) {
+    for_each_valid_run(view(), span, [&](const Span& run) { valid.push_back(run); });
   }
-  return valid;
-}
-
-Sums Canvas::sums(const Region& region) const {
-  Sums sums;
-  for (const Span& span : region) {
-    for (int x = span.x0; x < span.x1; ++x) {
-      const std::uint64_t level = levels_[index(x, span.y)];
-      sums = sums + Sums{1, level, level * level};
-    }
-  }
-  return sums;
+  return shifted(std::move(valid), box_.x0, box_.y0);
 }
 
 void Canvas::erase(const Region& region) {

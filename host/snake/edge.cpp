@@ -6,17 +6,6 @@
 namespace kiln::snake {
 namespace {
 
-struct Moments {
-  explicit Moments(const Sums& sums)
-      : mean(static_cast<double>(sums.values) / static_cast<double>(sums.count)),
-        deviation(std::sqrt(std::max(
-            static_cast<double>(sums.squares) / static_cast<double>(sums.count) - mean * mean,
-            0.0))) {}
-
-  double mean;
-  double deviation;
-};
-
 /// A sixth of the radius, for a disc.
 int rim_width(const Polygon& polygon, const Sums& inside) {
   std::int64_t length = 0;
@@ -28,18 +17,17 @@ int rim_width(const Polygon& polygon, const Sums& inside) {
 
 }  // namespace
 
-double edge_sharpness(const Canvas& canvas, const Object& object, const FitSummary& fit,
+double edge_sharpness(const Canvas& canvas, const Object& object, const Sums& band,
                       const Law& law) {
-  const Moments inside(fit.inside);
-  const Moments outside(fit.whole - fit.inside);
-  const bool by_spread =
-      law.noise == Noise::gaussian &&
-      std::abs(inside.deviation - outside.deviation) > std::abs(inside.mean - outside.mean);
-  const auto contrast = [&](const Moments& a, const Moments& b) {
-    return by_spread ? a.deviation - b.deviation : a.mean - b.mean;
+  const auto step_in = [](auto moment, const Sums& a, const Sums& b) {
+    return moment(a) - moment(b);
   };
+  const bool by_spread =
+      law.noise == Noise::gaussian && std::abs(step_in(deviation_of, object.inside, band)) >
+                                          std::abs(step_in(mean_of, object.inside, band));
+  const auto moment = by_spread ? deviation_of : mean_of;
 
-  const int width = rim_width(object.polygon, fit.inside);
+  const int width = rim_width(object.polygon, object.inside);
   double steps = 0;
   double pixels = 0;
   for (const Point way : {Point{width, 0}, {-width, 0}, {0, width}, {0, -width}}) {
@@ -48,11 +36,11 @@ double edge_sharpness(const Canvas& canvas, const Object& object, const FitSumma
     const Region within = canvas.with_data(shifted(beyond, -way.x, -way.y));
     if (within.empty()) continue;
     const auto weight = static_cast<double>(area_of(within));
-    steps += weight * contrast(Moments(canvas.sums(within)),
-                               Moments(canvas.sums(shifted(within, way.x, way.y))));
+    steps +=
+        weight * step_in(moment, canvas.sums(within), canvas.sums(shifted(within, way.x, way.y)));
     pixels += weight;
   }
-  return pixels > 0 ? steps / pixels / contrast(inside, outside) : 0;
+  return pixels > 0 ? steps / pixels / step_in(moment, object.inside, band) : 0;
 }
 
 }  // namespace kiln::snake

@@ -7,7 +7,6 @@ namespace kiln::snake {
 
 /// The share of a fitted object's contrast that lies between thin rims on the two sides of its
 /// contour: about 1 at a step, and near 0 where a snake has only cut a gradient in two.
-double edge_sharpness(const Canvas& canvas, const Object& object, const FitSummary& fit,
-                      const Law& law);
+double edge_sharpness(const Canvas& canvas, const Object& object, const Sums& band, const Law& law);
 
 }  // namespace kiln::snake

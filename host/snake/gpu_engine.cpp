@@ -20,6 +20,8 @@ constexpr int few_fits = 2;
 constexpr std::int64_t tiny_pixels = 256 * 256;
 /// From this size on, an image gets the whole GPU however many are waiting.
 constexpr std::int64_t large_pixels = 4096 * 4096;
+/// More blocks than that would only wait for each other.
+constexpr std::int64_t pixels_per_block = 8192;
 
 /// One thread feeds the GPU with all the snakes that have been asked for since its last launch.
 class GpuEngine final : public Engine {
@@ -116,7 +118,9 @@ class GpuEngine final : public Engine {
     gpu::launch_prefix_sums(tasks_.data(), count, most_rows, memory_.stream());
     if (small > 0) gpu::launch_block_fits(tasks_.data(), small, memory_.stream());
     for (int i = small; i < count; ++i) {
-      gpu::launch_grid_fit(tasks_.data() + i, device_.multiprocessors, exchange_.data(),
+      const auto blocks = std::min<std::int64_t>(
+          tasks[i].levels.bounds().pixels() / pixels_per_block, device_.multiprocessors);
+      gpu::launch_grid_fit(tasks_.data() + i, static_cast<int>(blocks), exchange_.data(),
                            memory_.stream());
     }
 

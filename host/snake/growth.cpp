@@ -22,21 +22,27 @@ std::vector<Region> large_parts(const Region& region) {
 Growth::Growth(Polygon start, std::int64_t most_pixels)
     : most_pixels_(most_pixels), seed_(rasterise(start)), object_{std::move(start)} {}
 
-Fit Growth::next_fit(const Canvas& canvas, FitOptions options) {
+Bounds Growth::next_window(const Canvas& canvas) const {
   const Bounds box = bounds_of(object_.polygon);
-  window_ = std::make_unique<Canvas>(canvas, box.grown(band_width(box)).within(canvas.box()));
+  return box.grown(band_width(box)).within(canvas.box());
+}
+
+Fit Growth::next_fit(const Canvas& canvas, FitOptions options) {
+  window_ = std::make_unique<Canvas>(canvas, next_window(canvas));
   Canvas& window = *window_;
   window.erase(hidden_);
-  options.longest = first_segment_length(box);
+  options.longest = first_segment_length(bounds_of(object_.polygon));
   return {window.view(), options, shifted(object_.polygon, -window.box().x0, -window.box().y0)};
 }
 
 void Growth::take(const Fit& fit, const Canvas& canvas, const Region& taken) {
   const Bounds window = window_->box();
-  window_.reset();
   done_ = fit.polygon.empty() || ++fits_ == most_fits;
-  object_ = make_object(shifted(fit.polygon, window.x0, window.y0), fit.summary.gain);
-  summary_ = fit.summary;
+  object_ = make_object(fit);
+  object_.polygon = shifted(std::move(object_.polygon), window.x0, window.y0);
+  object_.region = shifted(std::move(object_.region), window.x0, window.y0);
+  outside_ = fit.summary.whole - object_.inside;
+  window_.reset();
   done_ = done_ || object_.region.empty() || bounds_of(object_.region).pixels() > most_pixels_;
   if (done_ || cut_corridors(taken)) return;
 
@@ -60,7 +66,7 @@ bool Growth::cut_corridors(const Region& taken) {
   parts.erase(own);
 
   const Bounds frame = box.grown(2);
-  for (Region& gap : large_parts(subtract(rasterise(outline(frame)), object_.region))) {
+  for (Region& gap : large_parts(subtract(rasterise(frame), object_.region))) {
     if (gap.front().y > frame.y0) parts.push_back(std::move(gap));
   }
   if (parts.empty()) return false;

@@ -19,13 +19,15 @@ class Growth {
   Growth(Polygon start, std::int64_t most_pixels);
 
   bool done() const { return done_; }
+  Bounds next_window(const Canvas& canvas) const;
   /// The next fit. Its levels are held here until `take`.
   Fit next_fit(const Canvas& canvas, FitOptions options);
   /// `taken` is what has been erased from the canvas.
   void take(const Fit& fit, const Canvas& canvas, const Region& taken);
 
   const Object& object() const { return object_; }
-  const FitSummary& summary() const { return summary_; }
+  /// The sums of the band around it.
+  const Sums& outside() const { return outside_; }
 
  private:
   bool cut_corridors(const Region& taken);
@@ -33,7 +35,7 @@ class Growth {
   std::int64_t most_pixels_;
   Region seed_;
   Object object_;
-  FitSummary summary_;
+  Sums outside_;
   Region hidden_;
   std::unique_ptr<Canvas> window_;
   int fits_ = 0;

@@ -1,7 +1,6 @@
 #include "host/snake/image_task.hpp"
 
 #include "host/core/error.hpp"
-#include "host/core/parallel.hpp"
 #include "host/snake/overlay.hpp"
 
 namespace kiln::snake {
@@ -25,76 +24,25 @@ Findings find(const Picture& picture, Method method, Engine& engine, const std::
 
 }  // namespace
 
-void SharedEngine::count_callers(int change) {
-  const std::scoped_lock held(mutex_);
-  if (callers_ > 0) seconds_ += since_counted_.seconds();
-  since_counted_.restart();
-  callers_ += change;
-}
-
-void SharedEngine::lock() {
-  std::unique_lock held(mutex_);
-  core_freed_.wait(held, [&] { return free_cores_ > 0; });
-  --free_cores_;
-}
-
-void SharedEngine::unlock() {
-  const std::scoped_lock held(mutex_);
-  ++free_cores_;
-  core_freed_.notify_one();
-}
-
-void SharedEngine::run(std::span<Fit> fits) {
-  if (on_gpu_) unlock();
-  const std::shared_ptr<void> on_return(nullptr, [this](void*) {
-    count_callers(-1);
-    if (on_gpu_) lock();
-  });
-  count_callers(1);
-  engine_->run(fits);
-}
-
-double SharedEngine::take_seconds() {
-  count_callers(0);
-  const std::scoped_lock held(mutex_);
-  return std::exchange(seconds_, 0);
-}
-
-ImageTask::ImageTask(const Settings& settings, SharedEngine& engine, const ItemFiles& overlays,
-                     std::int64_t first, std::int64_t count, int workers)
-    : settings_(settings),
-      engine_(engine),
-      overlays_(overlays),
-      first_(first),
-      results_(count),
-      thread_([this, workers](const std::stop_token& stop) { run_all(stop, workers); }) {}
-
-// A lone image gets all threads for its own loops, and the images of a batch get one each.
-void ImageTask::run_all(const std::stop_token& stop, int workers) {
-  const std::int64_t count = std::ssize(results_);
-  std::exception_ptr error;
-  const auto run = [&](std::int64_t i) {
-    try {
-      const std::scoped_lock core(engine_);
-      if (!stop.stop_requested()) results_[i] = run_one(first_ + i, stop);
-    } catch (...) {
-#pragma omp critical(kiln_snake_error)
-      error = std::current_exception();
-    }
-  };
-  if (std::min<std::int64_t>(count, workers) == 1) {
-    for (std::int64_t i = 0; i < count; ++i) run(i);
-  } else {
-#pragma omp parallel for schedule(dynamic) num_threads(std::min<std::int64_t>(count, workers))
-    for (std::int64_t i = 0; i < count; ++i) {
-      const SerialLoops serial;
-      run(i);
-    }
+ImageTask::ImageTask(const Settings& settings, Workers& workers, const ItemFiles& overlays,
+                     std::int64_t first, std::int64_t count)
+    : settings_(settings), workers_(workers), overlays_(overlays), first_(first), results_(count) {
+  running_.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    running_.push_back(workers.queue(first + i, [this, i] {
+      if (!stop_.stop_requested()) results_[i] = run_one(first_ + i);
+    }));
   }
-  error ? promise_.set_exception(error) : promise_.set_value();
 }
 
-ImageResult ImageTask::run_one(std::int64_t image, const std::stop_token& stop) const {
+ImageTask::~ImageTask() {
+  stop_.request_stop();
+  for (const auto& image : running_) {
+    if (image.valid()) image.wait();
+  }
+}
+
+ImageResult ImageTask::run_one(std::int64_t image) const {
   const Source& source = settings_.sources[image];
   if (!source.error.empty()) return {source.error};
   std::optional<Picture> picture;
@@ -105,8 +53,8 @@ ImageResult ImageTask::run_one(std::int64_t image, const std::stop_token& stop) 
     return {error.what()};
   }
   const Method& method = settings_.method;
-  ImageResult result{.findings = find(*picture, method, engine_, stop)};
-  if (stop.stop_requested()) return result;
+  ImageResult result{.findings = find(*picture, method, workers_, stop_.get_token())};
+  if (stop_.stop_requested()) return result;
   picture->restore_wild_pixels();
   const ItemArray array = label_array(image, size_of(source), method);
   result.labelling =
@@ -118,13 +66,14 @@ ImageResult ImageTask::run_one(std::int64_t image, const std::stop_token& stop) 
 }
 
 Progress ImageTask::advance(Sink& sink, double seconds) {
-  const bool ready =
-      finished_.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready;
-  if (ready) {
-    finished_.get();
-    write_results(sink, settings_, first_, results_);
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  for (auto& image : running_) {
+    if (!image.valid()) continue;
+    if (image.wait_until(limit) != std::future_status::ready) return {0, workers_.take_seconds()};
+    image.get();
   }
-  return {ready ? 1.0 : 0.0, engine_.take_seconds()};
+  write_results(sink, settings_, first_, results_);
+  return {1, workers_.take_seconds()};
 }
 
 }  // namespace kiln::snake

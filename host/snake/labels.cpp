@@ -7,6 +7,7 @@
 
 #include "host/core/parallel.hpp"
 #include "host/io/deflate_runs.hpp"
+#include "host/snake/canvas.hpp"
 
 namespace kiln::snake {
 namespace {
@@ -18,33 +19,12 @@ int strip_rows(const Bounds& image) {
 
 /// The pixels that are each object's own, with the missing ones.
 std::vector<Region> own_regions(const std::vector<Object>& objects) {
-  std::vector<Region> own(objects.size());
-  std::vector<Bounds> boxes(objects.size());
-  for (std::size_t i = 0; i < objects.size(); ++i) {
-    boxes[i] = bounds_of(objects[i].polygon);
-    own[i] = objects[i].region;
-    if (const int parent = objects[i].parent; parent > 0) {
-      own[i] = intersect(own[i], own[parent - 1]);
-      own[parent - 1] = subtract(own[parent - 1], own[i]);
-      continue;
-    }
-    for (std::size_t earlier = 0; earlier < i; ++earlier) {
-      if (boxes[earlier].meets(boxes[i])) own[i] = subtract(own[i], objects[earlier].region);
-    }
+  std::vector<Region> own;
+  for (const Object& object : objects) {
+    own.push_back(object.region);
+    if (object.parent > 0) own[object.parent - 1] = subtract(own[object.parent - 1], object.region);
   }
   return own;
-}
-
-/// Calls `visit` on the parts of a span that have data.
-template <class Visit>
-void for_each_valid_run(const LevelView& levels, const Span& span, const Visit& visit) {
-  if (levels.level_bytes == 2 && levels.missing == no_level) return visit(span);
-  const std::int64_t row = std::int64_t{span.y} * levels.width;
-  for (int x = span.x0; x < span.x1; ++x) {
-    const int first = x;
-    while (x < span.x1 && levels.at(row + x) != levels.missing) ++x;
-    if (x > first) visit(Span{span.y, first, x});
-  }
 }
 
 template <class Sample>

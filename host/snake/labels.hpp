@@ -19,8 +19,7 @@ struct Statistics {
   void add(const Statistics& other);
 };
 
-/// A pixel with data bears the label of the first object that holds it, or of that object's first
-/// hole that does.
+/// A pixel with data bears the label of the innermost object that holds it.
 struct Labelling {
   std::vector<Statistics> statistics;  ///< For each object.
   DeflatedChunks chunks;               ///< Of the label image, if it is wanted.

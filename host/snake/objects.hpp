@@ -10,17 +10,20 @@ namespace kiln::snake {
 
 struct Object {
   Polygon polygon;
-  Region region;  ///< Of the polygon, with its holes and missing pixels.
+  Region region;  ///< With its holes and missing pixels, but none of a neighbour's.
   double gain = 0;
+  Sums inside;     ///< As its snake saw it.
   int parent = 0;  ///< A label, or 0. An object's label is its place in the list, from 1.
 };
 
-/// A polygon whose pixels fill a box becomes that box.
-Object make_object(const Polygon& polygon, double gain);
+/// What a snake found, or a box in its place if that gains no less. A snake can stall with a needle
+/// at a corner, which no move of one node draws in.
+Object make_object(const Fit& fit);
 
 struct Findings {
   std::vector<Object> objects;  ///< Parents come before their holes.
   double dispersion = 1;
+  std::int64_t valid_pixels = 0;
 };
 
 /// The method's thresholds on one image, with their defaults filled in. They are in nats, at a

@@ -27,6 +27,7 @@ void write_images(Sink& sink, std::span<const Source> sources, std::int64_t firs
   put("status", [](auto&, auto& result) { return result.error.empty() ? "ok" : result.error; });
   put("object_count", [](auto&, auto& result) { return std::ssize(result.findings.objects); });
   put("dispersion", [](auto&, auto& result) { return result.findings.dispersion; });
+  put("valid_pixels", [](auto&, auto& result) { return result.findings.valid_pixels; });
   put("crs",
       [](auto& source, auto&) { return source.header.placement.value_or(MapPlacement{}).crs; });
   std::vector<double> transforms;
@@ -92,6 +93,7 @@ void lay_out(const Settings& settings, Plan& plan) {
                  {"/images/status", text, {image_axis}},
                  {"/images/object_count", int64, {image_axis}},
                  {"/images/dispersion", float64, {image_axis}},
+                 {"/images/valid_pixels", int64, {image_axis}, "pixel"},
                  {"/images/crs", text, {image_axis}},
                  {"/images/transform", float64, {image_axis, "/images/coefficient"}},
                  {"/objects/image", int64, {object_axis}},
@@ -117,17 +119,20 @@ void write_results(Sink& sink, const Settings& settings, std::int64_t first,
   const auto sources = std::span(settings.sources).subspan(first, results.size());
   write_images(sink, sources, first, results);
   write_objects(sink, first, results);
+  std::vector<std::pair<ItemArray, DeflatedChunks>> labels;
+  std::size_t bytes = 0;
   for (std::int64_t i = 0; i < std::ssize(results); ++i) {
     if (!results[i].error.empty()) {
       sink.fail(first + i, results[i].error);
     } else if (settings.labels) {
-      DeflatedChunks& chunks = results[i].labelling.chunks;
-      std::size_t bytes = 0;
-      for (const auto& chunk : chunks) bytes += chunk.size();
-      sink.later(bytes, [array = label_array(first + i, size_of(sources[i]), settings.method),
-                         chunks = std::move(chunks)](Part& part) { part.put(array, chunks); });
+      for (const auto& chunk : results[i].labelling.chunks) bytes += chunk.size();
+      labels.emplace_back(label_array(first + i, size_of(sources[i]), settings.method),
+                          std::move(results[i].labelling.chunks));
     }
   }
+  sink.later(bytes, [labels = std::move(labels)](Part& part) {
+    for (const auto& [array, chunks] : labels) part.put(array, chunks);
+  });
 }
 
 Facts finish_tables(const hdf5::File& result) {
@@ -153,7 +158,13 @@ Facts finish_tables(const hdf5::File& result) {
         number("/objects/area"), centroid[0], centroid[1], number("/objects/mean"),
         vertex_counts[0], number("/objects/gain"));
   }
-  return {{"found", found}};
+  Facts facts{{"found", found}};
+  const auto statuses = result.dataset("/images/status").read_text();
+  const auto left_out = std::ssize(statuses) - std::ranges::count(statuses, "ok");
+  const auto valid_pixels = result.dataset("/images/valid_pixels").read<std::int64_t>();
+  const auto blank = std::ranges::count(valid_pixels, 0) - left_out;
+  if (blank > 0) facts.emplace_back("no data", "in " + format_count(blank, "image"));
+  return facts;
 }
 
 }  // namespace kiln::snake

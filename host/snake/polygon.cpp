@@ -70,6 +70,12 @@ Region rasterise(const Polygon& polygon) {
   return unite(std::move(spans));
 }
 
+Region rasterise(const Bounds& box) {
+  Region region;
+  for (int y = box.y0; y < box.y1 && box.width() > 0; ++y) region.push_back({y, box.x0, box.x1});
+  return region;
+}
+
 Region unite(std::vector<Span> spans) {
   if (!std::ranges::is_sorted(spans)) std::ranges::stable_sort(spans);
   Region region;
@@ -123,11 +129,13 @@ Region shifted(Region region, int x, int y) {
 
 Region dilate(const Region& region, int by) {
   std::vector<Span> spans;
-  for (const Span& span : region) {
-    for (int y = span.y - by; y <= span.y + by; ++y)
-      spans.push_back({y, span.x0 - by, span.x1 + by});
+  for (const Span& span : region) spans.push_back({span.y, span.x0 - by, span.x1 + by});
+  Region grown = unite(std::move(spans));
+  // Each union doubles the rows that a pixel covers.
+  for (int rows = 1; rows <= 2 * by; rows *= 2) {
+    grown = unite(grown, shifted(grown, 0, std::min(rows, 2 * by + 1 - rows)));
   }
-  return unite(std::move(spans));
+  return shifted(std::move(grown), 0, -by);
 }
 
 std::int64_t area_of(const Region& region) {

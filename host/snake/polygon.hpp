@@ -30,6 +30,7 @@ using Region = std::vector<Span>;
 
 /// The pixels whose centres are inside.
 Region rasterise(const Polygon& polygon);
+Region rasterise(const Bounds& box);
 /// Puts any spans in order, and joins them.
 Region unite(std::vector<Span> spans);
 Region unite(const Region& a, const Region& b);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "host/core/parallel.hpp"
 #include "host/snake/edge.hpp"
 #include "host/snake/growth.hpp"
+#include "host/snake/light.hpp"
 #include "host/snake/objects.hpp"
 #include "host/snake/seeds.hpp"
 
@@ -15,6 +17,8 @@ constexpr double seed_share = 0.35;
 /// Below this, an edge is soft: see edge_sharpness.
 constexpr double least_sharpness = 0.6;
 constexpr double plain_sharpness = 0.8;
+/// In nats a pixel. A patch of uneven light can gain this much with an edge that is only noise.
+constexpr double faint_gain = 0.35;
 /// A snake stays near its seed if its box has no more than this many times the seed's surround.
 constexpr std::int64_t near_growth = 16;
 /// The search ends when this many far snakes in a row have found only background.
@@ -23,26 +27,44 @@ constexpr std::size_t widest_wave = 256;
 /// Bounds the memory of one wave's windows, which may all grow over the same large object.
 constexpr std::int64_t wave_pixels = std::int64_t{1} << 24;
 
+/// A snake that runs far may be in the background between objects, so those are erased first.
+enum class Reach : std::uint8_t {
+  bold,  ///< Snakes run freely, until one ends far from its seed as anything but a plain object.
+  near,  ///< Those that leave their seed's neighbourhood are put off.
+  far,   ///< What was put off runs freely.
+};
+
 struct Context {
   Engine& engine;
   FitOptions options;
-  double min_gain;
+  double min_gain;  ///< At a dispersion of 1.
   const std::stop_token& stop;
+
+  double threshold() const { return min_gain * options.dispersion; }
 };
+
+/// Many items get a thread each. A few may be large, and get all threads in turn.
+template <class Item, class Body>
+void for_each_of(const std::vector<Item>& items, const Body& body) {
+  parallel_for(std::ssize(items), std::ssize(items) < 16 ? 16 : 1,
+               [&](std::int64_t i, std::int64_t end) {
+                 for (; i < end; ++i) body(i);
+               });
+}
 
 /// The objects directly on one canvas: the image, or the inside of a parent.
 class Search {
  public:
   Search(const Context& context, const Canvas& canvas, const Region* parent)
       : context_(context),
-        canvas_(canvas),
+        canvas_(canvas, canvas.box()),
         parent_(parent),
         tried_(canvas.box()),
         put_off_(canvas.box()),
         changed_(canvas.box()) {}
 
   /// By falling gain.
-  std::vector<Object> run(const Polygon& first_start) {
+  std::vector<Object> run(const Polygon& first_start = {}, Reach furthest = Reach::far) {
     if (!first_start.empty()) {
       std::vector<Growth> wave;
       wave.emplace_back(first_start, canvas_.box().pixels());
@@ -52,20 +74,13 @@ class Search {
     for (const Reach reach : {Reach::bold, Reach::near, Reach::far}) {
       while (!context_.stop.stop_requested() && run_round(reach)) {
       }
-      if (!put_off_any_) break;
+      if (!put_off_any_ || reach == furthest) break;
     }
     std::ranges::stable_sort(found_, std::greater<>(), &Object::gain);
     return std::move(found_);
   }
 
  private:
-  /// A snake that runs far may be in the background between objects, so those are erased first.
-  enum class Reach : std::uint8_t {
-    bold,  ///< Snakes run freely, until one ends far from its seed as anything but a plain object.
-    near,  ///< Those that leave their seed's neighbourhood are put off.
-    far,   ///< What was put off runs freely.
-  };
-
   /// Where dark and bright seeds are passed over.
   struct Passed {
     explicit Passed(const Bounds& box) : dark(box), bright(box) {}
@@ -80,7 +95,7 @@ class Search {
   }
 
   bool is_significant(const Object& object) const {
-    return !object.region.empty() && object.gain > context_.min_gain;
+    return !object.region.empty() && object.gain > context_.threshold();
   }
 
   bool touches_border(const Object& object) const {
@@ -88,7 +103,7 @@ class Search {
   }
 
   double sharpness(const Growth& growth) const {
-    return edge_sharpness(canvas_, growth.object(), growth.summary(), context_.options.law);
+    return edge_sharpness(canvas_, growth.object(), growth.outside(), context_.options.law);
   }
 
   bool must_wait(const Growth& growth, const Seed& seed, Reach reach) const {
@@ -115,7 +130,7 @@ class Search {
   bool run_round(Reach reach) {
     if (std::exchange(found_any_, false)) {
       seeds_ = Survey(canvas_, context_.options.law)
-                   .seeds(std::max(seed_share * context_.min_gain, 1.0));
+                   .seeds(std::max(seed_share * context_.threshold(), 1.0));
     }
     changed_ = Marks(canvas_.box());
     put_off_ = Passed(canvas_.box());
@@ -182,31 +197,45 @@ class Search {
   }
 
   void grow(std::vector<Growth>& wave) {
-    if (!fresh_.empty()) taken_ = unite(taken_, std::exchange(fresh_, {}));
+    if (!fresh_.empty()) {
+      std::vector<Span> spans;
+      for (const Region& region : std::exchange(fresh_, {}))
+        spans.insert(spans.end(), region.begin(), region.end());
+      taken_ = unite(taken_, unite(std::move(spans)));
+    }
     while (!context_.stop.stop_requested()) {
       std::vector<Growth*> growing;
-      std::vector<Fit> fits;
       std::int64_t pixels = 0;
       for (Growth& growth : wave) {
         if (growth.done() || pixels > wave_pixels) continue;
         growing.push_back(&growth);
-        fits.push_back(growth.next_fit(canvas_, context_.options));
-        pixels += fits.back().levels.bounds().pixels();
+        pixels += growth.next_window(canvas_).pixels();
       }
-      if (fits.empty()) return;
+      if (growing.empty()) return;
+      std::vector<Fit> fits(growing.size());
+      for_each_of(
+          fits, [&](std::size_t i) { fits[i] = growing[i]->next_fit(canvas_, context_.options); });
       context_.engine.run(fits);
-      for (std::size_t i = 0; i < fits.size(); ++i) growing[i]->take(fits[i], canvas_, taken_);
+      for_each_of(fits, [&](std::size_t i) { growing[i]->take(fits[i], canvas_, taken_); });
     }
   }
 
   static double share_in(const Region& part, const Region& whole) {
     if (part.empty()) return 0;
     const auto near = rows_of(whole, part.front().y, part.back().y + 1);
+    if (near.empty()) return 0;
     return static_cast<double>(area_of(intersect(part, {near.begin(), near.end()}))) /
            static_cast<double>(area_of(part));
   }
 
-  bool repeats_another(const Object& object) const { return share_in(object.region, fresh_) > 0.2; }
+  double share_fresh(const Region& region) const {
+    if (canvas_.has_data(region)) return 0;
+    double share = 0;
+    for (const Region& other : fresh_) share += share_in(region, other);
+    return std::min(share, 1.0);
+  }
+
+  bool repeats_another(const Object& object) const { return share_fresh(object.region) > 0.2; }
 
   static bool surrounds(const Region& outer, const Region& inner) {
     const auto near = rows_of(outer, inner.front().y - 1, inner.back().y + 2);
@@ -214,38 +243,55 @@ class Search {
   }
 
   double share_taken(const Region& region) const {
-    return share_in(region, taken_) + share_in(region, fresh_);
+    return canvas_.has_data(region) ? 0 : share_in(region, taken_) + share_fresh(region);
   }
 
   /// A hole has a sharp edge, and its parent all around it. Elsewhere a soft edge makes an object
   /// only of a spot that stands free: anything else is uneven light.
   bool is_background(const Growth& growth) const {
     const Object& object = growth.object();
+    const Region around = clipped(dilate(object.region, 1), canvas_.box());
+    if (parent_ == nullptr && !touches_border(object) && canvas_.has_data(around)) return false;
     const double sharp = sharpness(growth);
-    const double touching =
-        share_taken(clipped(subtract(dilate(object.region, 1), object.region), canvas_.box()));
-    if (parent_ != nullptr) return sharp < least_sharpness || !surrounds(*parent_, object.region);
+    const bool faint = object.gain < faint_gain * context_.options.dispersion *
+                                         static_cast<double>(object.inside.count);
+    // Each node makes a little edge by fitting the noise.
+    const double node_cost =
+        context_.options.node_price * static_cast<double>(object.polygon.size());
+    const double sure = sharp * std::max(1 - 2 * node_cost / object.gain, 0.0);
+    if (parent_ != nullptr)
+      return (faint ? sure : sharp) < least_sharpness || !surrounds(*parent_, object.region);
+
+    const Region rim = subtract(around, object.region);
+    const double touching = share_taken(rim);
     const bool alone = touching == 0 && share_taken(object.region) == 0;
     if (has_most_of_border(object.region, canvas_.box()) &&
         (context_.options.law.polarity == Polarity::either || !alone)) {
       return true;
     }
-    if (alone) return touches_border(object) && sharp < least_sharpness;
+    const bool cut_off = touches_border(object) ||
+                         (faint && share_in(rim, canvas_.with_data(rim)) + touching < 0.75);
+    if (alone) return cut_off && (faint ? sure : sharp) < least_sharpness;
     if (large_parts(canvas_.with_data(object.region)).empty()) return true;
-    if (!touches_border(object)) return sharp < plain_sharpness;
-    // Others lend it part of its edge, and each node makes some more by fitting the noise.
-    const double node_cost =
-        context_.options.node_price * static_cast<double>(object.polygon.size());
-    return sharp * (1 - touching) * (1 - 2 * node_cost / object.gain) < least_sharpness;
+    // Others lend it part of its edge.
+    const bool weak = sure * (1 - touching) < least_sharpness;
+    return cut_off ? weak : sharp < plain_sharpness || (faint && weak);
   }
 
   bool accept(const Growth& growth) {
     Object object = growth.object();
     if (!is_significant(object) || is_background(growth)) return false;
-    canvas_.erase(object.region);
     changed_.mark(object.region);
-    fresh_ = unite(fresh_, object.region);
-    // What it surrounds is found again, as its hole. Other neighbours keep their pixels.
+    const bool overlaps = share_taken(object.region) > 0;
+    canvas_.erase(object.region);
+    fresh_.push_back(object.region);
+    if (overlaps) make_room_for(object);
+    if (!object.region.empty()) found_.push_back(std::move(object));
+    return true;
+  }
+
+  /// What it surrounds is found again, as its hole. Other neighbours keep their pixels.
+  void make_room_for(Object& object) {
     const Bounds box = bounds_of(object.polygon);
     std::erase_if(found_, [&](const Object& other) {
       if (!box.meets(bounds_of(other.polygon))) return false;
@@ -253,16 +299,14 @@ class Search {
       object.region = subtract(object.region, other.region);
       return false;
     });
-    if (!object.region.empty()) found_.push_back(std::move(object));
-    return true;
   }
 
   const Context& context_;
   Canvas canvas_;
   const Region* parent_;
   std::vector<Object> found_;
-  Region taken_;  ///< By the objects of earlier waves,
-  Region fresh_;  ///< and by those of this one.
+  Region taken_;               ///< By the objects of earlier waves,
+  std::vector<Region> fresh_;  ///< and by those of this one.
   std::vector<Seed> seeds_;
   bool found_any_ = true;  ///< Since the seeds were chosen.
   Passed tried_;           ///< For good.
@@ -273,26 +317,46 @@ class Search {
   std::size_t wave_width_ = 1;
 };
 
-/// Adds the holes of the objects from `first` on, which lie on the canvas, and theirs in turn.
-void add_holes(const Context& context, Canvas canvas, std::size_t first,
-               std::vector<Object>& objects) {
-  for (std::size_t i = first, end = objects.size(); i < end; ++i) {
-    const Region region = objects[i].region;
-    Canvas inside(canvas, bounds_of(region));
-    inside.erase(subtract(rasterise(outline(inside.box())), region));
-    canvas.erase(region);
+/// In a crowd most blocks have an edge in them, which passes for noise. A trial search in the
+/// middle of the image tells by how much.
+double dispersion_without_crowd(const Context& context, const Canvas& canvas) {
+  constexpr double tolerated = 2.5;
+  constexpr int half_side = 256;
+  const double measured = context.options.dispersion;
+  if (measured <= tolerated) return measured;
+  const Point centre{canvas.box().x1 / 2, canvas.box().y1 / 2};
+  Canvas middle(canvas, Bounds{}.with(centre).grown(half_side).within(canvas.box()));
+  const double crowded = Survey(middle, context.options.law).dispersion();
+  for (const Object& object : Search(context, middle, nullptr).run({}, Reach::near)) {
+    middle.erase(dilate(object.region, 2));
+  }
+  const double cleared = Survey(middle, context.options.law).dispersion();
+  return cleared * tolerated < crowded
+             ? std::max(measured * cleared / crowded, std::min(cleared, measured))
+             : measured;
+}
 
+/// Appends the holes of the canvas's objects, and theirs in turn.
+void add_holes(const Context& context, const Canvas& canvas, std::vector<Object>& objects) {
+  std::vector<std::vector<Object>> holes(objects.size());
+  for_each_of(objects, [&](std::size_t i) {
+    const Region& region = objects[i].region;
+    Canvas inside(canvas, bounds_of(region));
+    inside.erase(subtract(rasterise(inside.box()), region));
     Context own = context;
     own.options.law.polarity = Polarity::either;
     // An object may be more textured than its background.
     own.min_gain *=
         std::max(1.0, Survey(inside, own.options.law).dispersion() / own.options.dispersion);
-    const std::size_t first_hole = objects.size();
-    for (Object& hole : Search(own, inside, &region).run({})) {
-      hole.parent = static_cast<int>(i) + 1;
+    holes[i] = Search(own, inside, &region).run();
+    add_holes(context, inside, holes[i]);
+  });
+  for (std::size_t i = 0; i < holes.size(); ++i) {
+    const auto before = static_cast<int>(objects.size());
+    for (Object& hole : holes[i]) {
+      hole.parent = hole.parent > 0 ? before + hole.parent : static_cast<int>(i) + 1;
       objects.push_back(std::move(hole));
     }
-    add_holes(context, std::move(inside), first_hole, objects);
   }
 }
 
@@ -301,21 +365,23 @@ void add_holes(const Context& context, Canvas canvas, std::size_t first,
 Findings find_objects(const Picture& picture, const Method& method, Engine& engine,
                       const std::stop_token& stop) {
   Canvas canvas(picture.levels());
+  level_light(canvas, picture.law());
   const Thresholds thresholds(method, canvas.box());
-  const double dispersion =
-      method.dispersion ? *method.dispersion : Survey(canvas, picture.law()).dispersion();
-  const Context context{
-      engine,
-      {.law = picture.law(), .node_price = thresholds.node, .dispersion = dispersion},
-      thresholds.object * dispersion,
-      stop};
+  const Survey survey(canvas, picture.law());
+  Context context{engine,
+                  {.law = picture.law(),
+                   .node_price = thresholds.node,
+                   .dispersion = method.dispersion.value_or(survey.dispersion())},
+                  thresholds.object,
+                  stop};
+  if (!method.dispersion) context.options.dispersion = dispersion_without_crowd(context, canvas);
   auto objects = Search(context, canvas, nullptr).run(method.initial);
   if (method.objects == all_objects) {
-    add_holes(context, std::move(canvas), 0, objects);
+    add_holes(context, canvas, objects);
   } else {
     objects.resize(std::min<std::size_t>(objects.size(), method.objects));
   }
-  return {std::move(objects), dispersion};
+  return {std::move(objects), context.options.dispersion, survey.valid_pixels()};
 }
 
 }  // namespace kiln::snake

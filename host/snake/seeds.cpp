@@ -9,13 +9,6 @@
 #include "host/snake/cpu_team.hpp"
 
 namespace kiln::snake {
-namespace {
-
-double mean_of(const Sums& sums) {
-  return static_cast<double>(sums.values) / static_cast<double>(sums.count);
-}
-
-}  // namespace
 
 Survey::Survey(const Canvas& canvas, const Law& law)
     : box_(canvas.box()), law_(law), cells_(box_.width(), box_.height()), table_(cells_.size()) {

@@ -23,6 +23,9 @@ class Survey {
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
+  std::int64_t valid_pixels() const {
+    return static_cast<std::int64_t>(cells_.in(cells_.all()).count);
+  }
   double dispersion() const;
   /// Those of all sizes that gain at least this much.
   std::vector<Seed> seeds(double least_gain) const;

@@ -34,24 +34,21 @@ struct Schedule {
                              static_cast<double>(size.pixels() * per_pixel + (on_gpu ? 0 : bytes)));
     }
 
-    const std::int64_t images = std::ssize(settings.sources);
-    const auto fitting = [&](std::int64_t pixels, std::int64_t most) {
-      return static_cast<int>(
-          std::clamp<std::int64_t>(pixels / largest_pixels, 1, std::min(most, images)));
-    };
-    // A GPU needs an image for each multiprocessor, and a worker sleeps while its image is there.
+    // On a GPU, a worker sleeps while its image is there. Behind the image on each multiprocessor,
+    // others are being labelled, waiting, and being decoded.
     const std::int64_t room =
-        std::min<std::int64_t>(available_memory() / 256, 1 << (on_gpu ? 27 : 28));
-    workers = fitting(room, on_gpu ? 96 : thread_count());
-    images_per_task = on_gpu || workers < thread_count() ? workers : 4 * workers;
-    // Behind the images on the GPU, others are being labelled, waiting, and being decoded.
-    read_ahead = on_gpu ? (workers > 1 ? 3 : 2) : workers == thread_count() ? 1 : 0;
-    const std::int64_t at_once =
-        std::min<std::int64_t>(images, on_gpu ? workers * (1 + read_ahead) : workers);
-    host_bytes = image_bytes * static_cast<double>(at_once);
+        std::min<std::int64_t>(available_memory() / (on_gpu ? 64 : 256), 1 << (on_gpu ? 29 : 28));
+    const std::int64_t fitting = std::clamp<std::int64_t>(room / largest_pixels, on_gpu ? 3 : 1,
+                                                          on_gpu ? 192 : thread_count());
+    workers = static_cast<int>(std::min(fitting, std::ssize(settings.sources)));
+    images_per_task = on_gpu                     ? divide_up(workers, 6)
+                      : workers < thread_count() ? workers
+                                                 : 4 * workers;
+    read_ahead = on_gpu ? 8 : 1;
+    host_bytes = image_bytes * workers;
     constexpr std::size_t shared_arena = std::size_t{2} << 30;
     constexpr std::size_t search_windows = std::size_t{256} << 20;
-    arena_bytes = std::max(arena_bytes, std::min(arena_bytes * at_once, shared_arena)) +
+    arena_bytes = std::max(arena_bytes, std::min(arena_bytes * workers, shared_arena)) +
                   (searches ? search_windows : 0);
   }
 
@@ -120,10 +117,9 @@ class SnakeJob final : public Job {
 
   void open(const Backend& backend) override {
     const Schedule schedule(settings_, backend.gpu.has_value());
-    workers_ = schedule.workers;
-    engine_ = std::make_unique<SharedEngine>(
+    workers_ = std::make_unique<Workers>(
         make_engine(backend, schedule.arena_bytes, schedule.largest_pixels),
-        backend.gpu.has_value());
+        backend.gpu.has_value(), schedule.workers);
   }
 
   void use_item_files(const ItemFiles& files) override { overlays_ = &files; }
@@ -131,14 +127,13 @@ class SnakeJob final : public Job {
   std::unique_ptr<Task> load(std::int64_t item) override { return load_together(item, 1); }
 
   std::unique_ptr<Task> load_together(std::int64_t first, std::int64_t count) override {
-    return std::make_unique<ImageTask>(settings_, *engine_, *overlays_, first, count, workers_);
+    return std::make_unique<ImageTask>(settings_, *workers_, *overlays_, first, count);
   }
 
  private:
   Settings settings_;
-  std::unique_ptr<SharedEngine> engine_;
+  std::unique_ptr<Workers> workers_;
   const ItemFiles* overlays_ = nullptr;
-  int workers_ = 1;
 };
 
 Finish read_finish(const Setting& config) {

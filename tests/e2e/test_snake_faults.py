@@ -45,6 +45,23 @@ def test_a_noise_free_box_comes_back_exactly(snake, corners, objects):
     np.testing.assert_allclose(result["objects/centroid"], [[(x0 + x1) / 2, (y0 + y1) / 2]])
 
 
+@pytest.mark.parametrize("objects", [1, "all"])
+@pytest.mark.parametrize("shape", [(20, 40), (97, 131)])
+def test_thin_wide_and_random_boxes_come_back_exactly(snake, shape, objects):
+    chance = np.random.default_rng(0)
+    truths = [box(shape, 0, 0, shape[1] - 1, 11), box(shape, 14, 13, 17, 14)]
+    while len(truths) < 60:
+        y0, x0 = corner = chance.integers(1, shape)
+        y1, x1 = corner + chance.integers(1, np.where(chance.random(2) < 0.3, 3, shape))
+        if min(y1, shape[0]) - y0 + min(x1, shape[1]) - x0 > 4:
+            truths.append(box(shape, x0, y0, x1, y1))
+    truths = [truth for truth in truths if truth.sum() - truth[1:-1, 1:-1].sum() < sum(shape) - 4]
+    result = snake.on(np.uint8(10 + 200 * np.stack(truths)), {"snake.objects": objects})
+    for i, truth in enumerate(truths):
+        np.testing.assert_array_equal(labels_of(result, i), truth)
+    assert set(result["objects/vertex_count"]) == {4}
+
+
 @pytest.mark.parametrize("noise", ["gaussian", "gaussian-shared", "gamma", "poisson"])
 def test_a_noise_free_shape_on_zeros(snake, noise):
     truth = star(200)
@@ -67,6 +84,7 @@ def test_images_with_nothing_in_them(snake, noise, objects):
     )
     assert_no_object(result)
     assert list(result["images/status"]) == [b"ok"] * 6
+    assert list(result["images/valid_pixels"]) == [3500, 3500, 0, 1, 90, 90]
 
 
 def pure_noise(kind, shape):

@@ -49,12 +49,38 @@ def test_24_discs_are_separated(snake, kind, bound, seed):
     assert not result["objects/parent"].any()
 
 
-@pytest.mark.parametrize("light", ["ramp", "vignette"])
-def test_uneven_light_is_no_object(snake, light):
+@pytest.mark.parametrize(
+    ("light", "strength"),
+    [("ramp", 0.3), ("ramp", 1), ("ramp", 3), ("vignette", 1), ("vignette", 3), ("lamp", 1)],
+)
+def test_uneven_light_is_no_object(snake, light, strength):
     x, y = centres(*SHAPE)
-    shade = 4 * x + 2 * y if light == "ramp" else 2000 - 0.015 * ((x - 288) ** 2 + (y - 192) ** 2)
+    shade = (
+        strength
+        * {
+            "ramp": 4 * x + 2 * y,
+            "vignette": 2000 - 0.015 * ((x - 288) ** 2 + (y - 192) ** 2),
+            "lamp": 3000 * np.exp(-((x - 50) ** 2 + (y - 30) ** 2) / 200**2),
+        }[light]
+    )
     discs = scattered_discs(5)
-    assert_finds(snake.on(noisy(np.any(discs, 0), "2") + shade), discs, 0.9)
+    empty = [noisy(np.zeros(SHAPE), "2", seed) for seed in (1, 2)]
+    result = snake.on(np.stack([noisy(np.any(discs, 0), "2"), *empty]) + shade)
+    assert list(result["images/object_count"]) == [24, 0, 0]
+    assert_finds(result, discs, 0.9)
+
+
+def test_a_gradient_without_noise_is_no_object(snake):
+    x, y = centres(128, 160)
+    assert len(snake.on(np.uint8(x / 8 + y / 12))["objects/area"]) == 0
+
+
+def test_a_crowd_of_small_discs_is_no_noise(snake):
+    x, y = centres(720)
+    crowd = np.hypot(x % 40 - 20, y % 40 - 20) < 12
+    result = snake.on(noisy(crowd, "2"))
+    assert list(result["objects/parent"]) == [0] * 18**2
+    assert iou(labels_of(result), crowd) > 0.92
 
 
 def test_bright_and_dark_objects_and_those_cut_by_the_border(snake):

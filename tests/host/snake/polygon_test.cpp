@@ -39,6 +39,13 @@ TEST_CASE("regions combine as their pixels do") {
   CHECK((pixels_of(unite(first, second)) == where([](bool p, bool q) { return p || q; })));
   CHECK((pixels_of(intersect(first, second)) == where([](bool p, bool q) { return p && q; })));
   CHECK((pixels_of(subtract(first, second)) == where([](bool p, bool q) { return p && !q; })));
+
+  const int by = testing::between(random, 1, 6);
+  std::vector<Span> squares;
+  for (const auto& [x, y] : pixels_of(first)) {
+    for (int row = y - by; row <= y + by; ++row) squares.push_back({row, x - by, x + by + 1});
+  }
+  CHECK((dilate(first, by) == unite(squares)));
 }
 
 TEST_CASE("row cuts are exact along the longest segments") {
