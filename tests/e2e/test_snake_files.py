@@ -1,5 +1,6 @@
 """Image formats, batches and side files."""
 
+import importlib
 import json
 import os
 import warnings
@@ -307,6 +308,23 @@ def test_the_examples_find_what_is_there_and_can_be_drawn(backend, name, outer, 
     assert (np.sum(parents == 0), np.sum(parents > 0)) == (outer, holes)
     call(ROOT / "scripts/plot", f"{name}.h5")
     assert np.array(Image.open(f"{name}.png")).std() > 10
+
+
+def test_the_plot_shows_each_image_while_it_is_there(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    draw = importlib.import_module("plots.snake").draw
+    Image.fromarray(DEEP).save("in0.png")
+    tifffile.imwrite("in1.tif", np.stack([NOISE, DEEP]))
+    np.save("in2.npy", np.stack([NOISE, DEEP]))
+    with h5py.File("in3.h5", "w") as file:
+        file["frame"] = DEEP
+    Path("job.toml").write_text('input.files = ["in*"]')
+    call("kiln-snake", "job.toml", "--backend", "cpu")
+    with h5py.File("job.h5") as result:
+        for axes in draw(result, [0, 2, 4, 5]).axes:
+            np.testing.assert_array_equal(axes.images[0].get_array(), DEEP)
+        os.remove("in0.png")
+        assert iou(~draw(result, [0]).axes[0].images[0].get_array().mask, TRUTH) > 0.95
 
 
 def test_kills_shards_and_mpi_change_nothing(snake):
