@@ -71,7 +71,7 @@ def batches(bench: Bench) -> Table:
     frames = [noisy(truth, 0.5 + seed / 50, seed) for seed in range(50)]
     for seed, frame in enumerate(frames):
         Image.fromarray(frame).save(f"{seed}.png", compress_level=1)
-    for count in (1000, 4000) if bench.backend == "cuda" else (200,):
+    for count in (1000, 2000) if bench.backend == "cuda" else (200,):
         np.save("images.npy", np.stack([frames[i % 50] for i in range(count)]))
         for i in range(50, count):
             if not os.path.exists(f"{i}.png"):
