@@ -49,7 +49,7 @@ InputSettings read_input(const Setting& table) {
               "amplitude"});
   if (std::ranges::count_if(std::array{"file", "files", "tones"},
                             [&](const char* key) { return table[key].given(); }) != 1) {
-    table.refuse("must have just one of file, files and tones");
+    table.refuse("must have just one of file, files and tones (--unset input drops the config's)");
   }
   InputSettings input{.batch = table["files"].given()};
   if (table["rate"].given()) input.rate = read_rate(table["rate"]);

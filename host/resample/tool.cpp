@@ -40,9 +40,14 @@ Facts describe(const Settings& settings, const std::vector<Signal>& signals) {
                                : fmt::format("{} of {} can be converted. The first that cannot: {}",
                                              usable, signals.size(), failed->error)});
   }
+  const double delay = settings.method.delay;
+  if (settings.times.empty() && first.input.length > 0 &&
+      std::abs(delay) * first.input.rate >= static_cast<double>(first.input.length))
+    facts.emplace_back("delay", fmt::format("{}{:g} s moves all of the signal out", of, delay));
   if (settings.audio) {
     const auto& files = settings.audio->files;
-    facts.emplace_back("audio", files[0].string() + (files.size() > 1 ? ", and so on" : ""));
+    facts.emplace_back("audio",
+                       files[first.index].string() + (files.size() > 1 ? ", and so on" : ""));
   }
   return facts;
 }
