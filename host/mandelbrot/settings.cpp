@@ -132,6 +132,15 @@ Settings read_settings(const Setting& config) {
       !kept.iterations && !kept.smooth && !kept.light && !kept.needs_rgb()) {
     config["output"]["arrays"].refuse("nothing would be kept; add an array, or give output.png");
   }
+  if (const Output& output = settings.output; output.frames > 1 && !output.png.empty()) {
+    const Path next = output.png_of(output.frames);
+    if (std::error_code absent; std::filesystem::exists(next, absent)) {
+      config["output"]["png"].refuse(
+          "{} is from a longer zoom, and would run on from this one. Delete the old frames, or "
+          "choose another name",
+          next.string());
+    }
+  }
   return settings;
 }
 

@@ -172,6 +172,7 @@ def test_a_zoom_writes_frames_and_no_arrays_in_shards_too(job):
     files = sorted(Path("frames").iterdir())
     assert [file.name for file in files] == [f"f_0000{i}.png" for i in range(4)]
     np.testing.assert_array_equal([read_png(file) for file in files], frames)
+    assert "f_00003.png is from a longer zoom" in job.refusal({"zoom.frames": 3}, "--overwrite")
 
 
 def test_a_huge_image_is_drawn_in_bands_of_bounded_memory(job):
