@@ -224,7 +224,7 @@ void refuse_gaps(const TableLayout& table, const Column& column) {
   const std::int64_t usual = lines.size() > 2 && step(0) == 2 && step(1) == 2 ? 2 : 1;
   for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
     if (step(i) == usual) continue;
-    refuse("{}:{}: this row is empty, which may be a lost sample. Give it a value, or remove it",
+    refuse("{}:{}: this row is empty, which may be a missing value. Fill it in, or remove it",
            table.name(), lines[i] + 1);
   }
 }
@@ -239,7 +239,9 @@ std::vector<double> parse_table(std::string_view text, const std::string& name,
     wanted.push_back({column});
   }
   const TableLayout table(text, name, format, wanted);
-  return read_numbers(table, find_columns(table, wanted), format);
+  std::vector<double> values = read_numbers(table, find_columns(table, wanted), format);
+  if (table.cells(table.rows()[0]).size() == 1) refuse_gaps(table, wanted[0]);
+  return values;
 }
 
 std::vector<double> parse_positions(std::string_view text, const std::string& name,
@@ -281,6 +283,7 @@ HeadedTable parse_headed_table(std::string_view text, const std::string& name,
       (headings != guess.headings() && table.headings() == guess.headings())) {
     table.refuse_at(table.rows()[0].number, "the line above must give each column a name");
   }
+  if (width == 1 && !columns.empty()) refuse_gaps(table, columns[0]);
   return {headings, places.empty() ? std::vector<double>() : read_numbers(table, places, format)};
 }
 

@@ -23,7 +23,8 @@ struct TableFormat {
 /// The wanted columns of a text table as spreadsheets and people save them, row by row.
 ///
 /// Columns are found by name if the header has the names. Otherwise the table must have just that
-/// many columns of numbers, which are taken in order. `name` stands for the text in messages.
+/// many columns of numbers, which are taken in order. `name` stands for the text in messages. In a
+/// table of one column an empty row is refused, as that is how a missing value is saved.
 std::vector<double> parse_table(std::string_view text, const std::string& name,
                                 const std::vector<std::string>& columns, const TableFormat& format);
 

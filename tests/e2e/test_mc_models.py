@@ -75,6 +75,17 @@ def test_bad_data_are_refused_by_name(backend):
         assert words in job.refusal({"model.data": "d.csv"})
 
 
+@pytest.mark.parametrize("gap", ["", '""', " "])
+def test_an_empty_row_in_one_column_may_be_a_missing_value(normal, gap):
+    job = normal.but({"model.log_density": "return normal_lpdf(y, x, 1);"})
+    for data in ("y.csv", {"y": "y.csv"}):
+        Path("y.csv").write_text(f"y\n1.5\n{gap}\n2.5\n5\n")
+        assert "y.csv:3: this row is empty" in job.refusal({"model.data": data})
+    for text in (f"y\n1.5\n2.5\n5\n{gap}\n", "y\r\r\n1.5\r\r\n2.5\r\r\n5\r\r\n"):
+        Path("y.csv").write_text(text)
+        assert_moments(job.run({"model.data": "y.csv"}), {"x": (3, 3**-0.5)})
+
+
 def test_errors_name_the_users_line(backend):
     def refusal(body, table=""):
         text = f'[model]\nparameters = [{{ name = "x" }}]\nlog_density = """\n{body}\n"""\n{table}'

@@ -159,7 +159,7 @@ TEST_CASE("a series loses no sample") {
     INFO(top);
     CHECK(series(top + "0\n0.5\n# peak\n-1\n\n").values == Values{0, 0.5, -1});
     CHECK(series(top + "0\n0,5\n-1,25\n").values == Values{0, 0.5, -1.25});
-    CHECK(has(series_objection(top + "0\n0.5\n\n-1\n"), "lost sample"));
+    CHECK(has(series_objection(top + "0\n0.5\n\n-1\n"), "missing value"));
     for (const std::string slip : {"O.5", "0..5", "0.5x", "\u22120.5"}) {
       CHECK(has(series_objection(top + slip + "\n0.5\n-1\n"), slip));
     }
