@@ -18,10 +18,10 @@ struct Diagnostics {
   double r_hat = NAN;
 };
 
-/// Working memory for each draw.
-inline constexpr double diagnosis_bytes = 40;
+/// The most working memory for each draw.
+inline constexpr double diagnosis_bytes = 16;
 
-/// `draws` is [chain][draw], and has fewer than 2^32 values.
-Diagnostics diagnose(std::span<const double> draws, std::int64_t chains);
+/// `draws` is [chain][draw], and has fewer than 2^32 values. It is overwritten.
+Diagnostics diagnose(std::span<double> draws, std::int64_t chains);
 
 }  // namespace kiln::mc

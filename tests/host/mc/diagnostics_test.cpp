@@ -22,6 +22,8 @@ std::vector<double> autoregressive(int chains, int length, double correlation) {
   return draws;
 }
 
+Diagnostics diagnosed(std::vector<double> draws, int chains) { return diagnose(draws, chains); }
+
 bool within(double actual, double expected, double share) {
   return std::abs(actual - expected) <= share * std::abs(expected);
 }
@@ -32,7 +34,7 @@ TEST_CASE("the ESS of an autoregressive process is its exact one") {
   // The last needs so many lags that they come from a Fourier transform.
   for (const double correlation : {-0.5, 0.0, 0.8, 0.995}) {
     const auto draws = autoregressive(8, 100'000, correlation);
-    const Diagnostics found = diagnose(draws, 8);
+    const Diagnostics found = diagnosed(draws, 8);
     const double exact = 800'000 * (1 - correlation) / (1 + correlation);
     CHECK(within(found.ess_mean, exact, correlation > 0.9 ? 0.15 : 0.04));
     CHECK(within(found.ess_bulk, found.ess_mean, 0.01));
@@ -40,13 +42,30 @@ TEST_CASE("the ESS of an autoregressive process is its exact one") {
   }
 }
 
+TEST_CASE("quantiles count the middle draws that the halves of odd chains leave out") {
+  std::mt19937_64 engine(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    const int chains = 1 + trial % 9;
+    std::vector<double> draws(chains * (5 + trial % 4));
+    for (double& x : draws) x = static_cast<double>(engine() % (2 + trial));
+    const Diagnostics found = diagnosed(draws, chains);
+    std::ranges::sort(draws);
+    for (const auto& [level, value] :
+         {std::pair{0.05, found.q05}, {0.5, found.q50}, {0.95, found.q95}}) {
+      const double rank = level * static_cast<double>(draws.size() - 1);
+      const auto below = static_cast<int>(rank);
+      CHECK(value == std::lerp(draws[below], draws[below + 1], rank - below));
+    }
+  }
+}
+
 TEST_CASE("diagnostics do not depend on the scale or the level of the draws") {
   const auto draws = autoregressive(4, 501, 0.6);
-  const Diagnostics plain = diagnose(draws, 4);
+  const Diagnostics plain = diagnosed(draws, 4);
   for (const auto& [scale, level] : {std::pair{1e-20, 0.0}, {1e200, 0.0}, {1e-3, 1e6}}) {
     auto moved = draws;
     for (double& x : moved) x = level + scale * x;
-    const Diagnostics found = diagnose(moved, 4);
+    const Diagnostics found = diagnosed(moved, 4);
     CHECK(within(found.ess_mean, plain.ess_mean, 1e-4));
     CHECK(within(found.ess_bulk, plain.ess_bulk, 1e-4));
     CHECK(within(found.ess_tail, plain.ess_tail, 1e-4));
@@ -58,7 +77,7 @@ TEST_CASE("quantiles are exact among values that float32 cannot tell apart") {
   auto draws = autoregressive(1, 2001, 0);
   for (std::size_t i = 0; i < draws.size(); ++i)
     draws[i] = 1e-12 * draws[i] + (i % 10 == 0 ? 0 : 5);
-  const Diagnostics found = diagnose(draws, 1);
+  const Diagnostics found = diagnosed(draws, 1);
   std::ranges::sort(draws);
   CHECK(found.q05 == draws[100]);
   CHECK(found.q50 == draws[1000]);
@@ -67,19 +86,19 @@ TEST_CASE("quantiles are exact among values that float32 cannot tell apart") {
 
 TEST_CASE("chains that stand still have no large ESS, and those that alternate no negative one") {
   std::vector<double> draws(4000, 0.1);
-  CHECK(std::isnan(diagnose(draws, 4).ess_bulk));
+  CHECK(std::isnan(diagnosed(draws, 4).ess_bulk));
   std::fill_n(draws.begin(), 1000, 0.2);
-  CHECK(diagnose(draws, 4).ess_bulk < 8);
-  CHECK(diagnose(draws, 4).r_hat > 10);
+  CHECK(diagnosed(draws, 4).ess_bulk < 8);
+  CHECK(diagnosed(draws, 4).r_hat > 10);
   for (std::size_t i = 0; i < draws.size(); ++i) draws[i] = i % 2 == 0 ? 1 : -1;
-  CHECK(within(diagnose(draws, 4).ess_bulk, 4000 * std::log10(4000), 1e-9));
+  CHECK(within(diagnosed(draws, 4).ess_bulk, 4000 * std::log10(4000), 1e-9));
 }
 
 TEST_CASE("R-hat sees chains that differ in level, in spread, or over time") {
   const auto changed = [](const auto& change) {
     auto draws = autoregressive(4, 1000, 0);
     for (int i = 0; i < std::ssize(draws); ++i) draws[i] = change(draws[i], i);
-    return diagnose(draws, 4).r_hat;
+    return diagnosed(draws, 4).r_hat;
   };
   CHECK(changed([](double x, int i) { return i < 1000 ? x + 1 : x; }) > 1.05);
   CHECK(changed([](double x, int i) { return i < 1000 ? 4 * x : x; }) > 1.05);
