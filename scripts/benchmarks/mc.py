@@ -1,21 +1,31 @@
 """kiln-mc: the engines' rates beside JAX, and effective draws a second beside NumPyro."""
 
+import contextlib
 import json
+import math
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 
+from benchmarks import mc_wide
 from benchmarks.mc_posteriors import POSTERIORS
-from benchmarks.timing import Bench, Table, seconds_for
+from benchmarks.timing import Bench, Table
 
 ROOT = Path(__file__).resolve().parents[2]
 STEPS = 1000
+TRANSITIONS = 300
+LEAST_LIMIT = 15  # Seconds before NumPyro may be stopped.
+WRITE_RATE = 3e9  # Bytes a second into the page cache.
 
 
 def assignments(settings: dict[str, Any]) -> list[str]:
@@ -27,11 +37,38 @@ def assignments(settings: dict[str, Any]) -> list[str]:
     return [word for key, value in settings.items() for word in ("--set", f"{key}={spell(value)}")]
 
 
-def peer(bench: Bench, *arguments: object) -> dict[str, float]:
-    """In a process of its own, as its user would run it."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "scripts"), "JAX_PLATFORMS": bench.backend}
-    command = [sys.executable, "-m", "benchmarks.mc_peers", *map(str, arguments)]
-    return dict(json.loads(subprocess.check_output(command, env=environment)))
+class Peer:
+    """A workload of mc_peers, in a process that has made its imports and is idle until asked."""
+
+    def __init__(self, bench: Bench, *arguments: object) -> None:
+        environment = os.environ | {
+            "PYTHONPATH": str(ROOT / "scripts"),
+            "JAX_PLATFORMS": bench.backend,
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        }
+        command = [sys.executable, "-m", "benchmarks.mc_peers", *map(str, arguments)]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe)
+
+    def run(self, limit: float = 0) -> dict[str, float] | None:
+        """Nothing if it takes more seconds than a limit that is given."""
+        output = self.process.communicate(str(limit).encode())[0]
+        return None if self.process.returncode == -signal.SIGALRM else dict(json.loads(output))
+
+
+@contextlib.contextmanager
+def idle_peers(
+    bench: Bench, package: str, jobs: dict[str, tuple[object, ...]]
+) -> Iterator[dict[str, Peer]]:
+    """They start side by side, and nothing is timed until all are ready."""
+    peers = {name: Peer(bench, name, *jobs[name]) for name in jobs if bench.has(package)}
+    try:
+        for peer in peers.values():
+            assert peer.process.stdout and peer.process.stdout.readline() == b"ready\n"
+        yield peers
+    finally:
+        for peer in peers.values():
+            peer.process.kill()
 
 
 def rates(bench: Bench) -> Table:
@@ -45,16 +82,21 @@ def rates(bench: Bench) -> Table:
         ("Metropolis in 1D, steps", "mixture", count, walk | {"histogram": []}),
         ("2D walkers with a histogram, steps", "walkers", count, walk),
     ]
+    timings = [
+        bench.time(
+            "kiln-mc", (ROOT / f"configs/mc/{name}.toml").read_text(), *assignments(settings)
+        )
+        for _, name, _, settings in jobs
+    ]
     yield ["Workload", "Kiln, G/s", "Whole command, s", "JAX, G/s", "Ratio"]
-    for title, name, items, settings in jobs:
-        config = (ROOT / f"configs/mc/{name}.toml").read_text()
-        timing = bench.time("kiln-mc", config, *assignments(settings))
-        rate = items * STEPS / timing.attributes.get("sampling_seconds", timing.compute)
-        compared = ["", ""]
-        if bench.has("jax"):
-            other = items * STEPS / peer(bench, name, items)["seconds"]
-            compared = [f"{other / 1e9:.3g}", f"{rate / other:.1f}x"]
-        yield [title, f"{rate / 1e9:.4g}", f"{timing.wall:.2f}", *compared]
+    with idle_peers(bench, "jax", {name: (items,) for _, name, items, _ in jobs}) as peers:
+        for (title, name, items, _), timing in zip(jobs, timings, strict=True):
+            rate = items * STEPS / timing.attributes.get("sampling_seconds", timing.compute)
+            compared = ["", ""]
+            if peers and (other := peers[name].run()):
+                other_rate = items * STEPS / other["seconds"]
+                compared = [f"{other_rate / 1e9:.3g}", f"{rate / other_rate:.1f}x"]
+            yield [title, f"{rate / 1e9:.4g}", f"{timing.wall:.2f}", *compared]
 
 
 @dataclass
@@ -63,22 +105,56 @@ class ColdRun:
 
     wall: float
     compiling: float
+    computing: float
     sampling: float
     least_ess: float
+    output_bytes: int
 
     @staticmethod
-    def of(bench: Bench, settings: dict[str, Any]) -> "ColdRun":
-        command = bench.command("kiln-mc", "", "--overwrite", *assignments(settings))
+    def once(bench: Bench, settings: dict[str, Any], statuses: tuple[int, ...]) -> "ColdRun":
+        command = bench.command("kiln-mc", "", *assignments(settings))
         command.remove("--quiet")
-        with tempfile.TemporaryDirectory() as cache, open("log", "w") as log:
+        with tempfile.TemporaryDirectory() as cache:
             environment = os.environ | {"KILN_CACHE": cache, "CUDA_CACHE_PATH": cache}
-            wall = seconds_for(
-                lambda: subprocess.run(command, env=environment, stdout=log, stderr=log, check=True)
-            )
-        compiling = float(Path("log").read_text().partition("the model in ")[2].split()[0])
+            start = time.perf_counter()
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
+            wall = time.perf_counter() - start
+        if done.returncode not in statuses:
+            raise RuntimeError(done.stdout + done.stderr)
         with h5py.File("bench.h5") as result:
-            least = result["summary/ess_bulk"][()].min()
-            return ColdRun(wall, compiling, result.attrs["sampling_seconds"], least)
+            run = ColdRun(
+                wall,
+                sum(map(float, re.findall(r"the model in ([\d.]+)", done.stderr))),
+                result.attrs["compute_seconds"],
+                result.attrs.get("sampling_seconds", 0),
+                min(result["summary"].get("ess_bulk", [0])),
+                os.path.getsize("bench.h5"),
+            )
+        os.remove("bench.h5")
+        return run
+
+    @staticmethod
+    def of(bench: Bench, settings: dict[str, Any], statuses: tuple[int, ...] = (0,)) -> "ColdRun":
+        runs = [ColdRun.once(bench, settings, statuses) for _ in range(bench.repeats)]
+        return sorted(runs, key=lambda own: own.wall)[len(runs) // 2]
+
+
+def beside_nuts(peer: Peer, rate: float, draws: int) -> list[str]:
+    """A run that is stopped is credited with two effective draws for each that it was to make. Its
+    chains are independent, so their number does not change that share, and no run that has finished
+    reached one. The limit is at least what brings this bound to half of Kiln's rate."""
+    most_ess = 2 * draws
+    limit = max(LEAST_LIMIT, math.ceil(2 * most_ess / rate))
+    if other := peer.run(limit):
+        other_rate = other["least_ess"] / other["seconds"]
+        figures = [f"{other['seconds']:.1f}", f"{other['least_ess'] / draws:.2f}"]
+        return [*figures, f"{other_rate:.2g}", f"{rate / other_rate:.1f}x"]
+    return [
+        f"over {limit}",
+        "",
+        f"under {most_ess / limit:.2g}",
+        f"over {math.floor(10 * rate * limit / most_ess) / 10}x",
+    ]
 
 
 def posteriors(bench: Bench) -> Table:
@@ -87,22 +163,35 @@ def posteriors(bench: Bench) -> Table:
         return
     folder = Path(os.environ["KILN_REFERENCE_DATA"]) / "posteriors"
     chains = 4096 if bench.backend == "cuda" else 32
-    lengths = {"sampler.chains": chains, "sampler.warmup": 300, "sampler.draws": 300}
+    lengths = mc_wide.sampler(chains=chains, warmup=TRANSITIONS, draws=TRANSITIONS)
+    runs = {
+        name: ColdRun.of(bench, posterior.settings(folder) | lengths)
+        for name, posterior in POSTERIORS.items()
+    }
     yield ["Posterior", "Compile, s", "Whole command, s", "ESS/s sampling", "ESS/s in all",
-           "NumPyro, s", "NumPyro, ESS/s in all", "Ratio"]  # fmt: skip
-    for name, posterior in POSTERIORS.items():
-        runs = [
-            ColdRun.of(bench, posterior.settings(folder) | lengths) for _ in range(bench.repeats)
+           "NumPyro, s", "Its ESS a draw", "Its ESS/s in all", "Ratio"]  # fmt: skip
+    with idle_peers(bench, "numpyro", dict.fromkeys(runs, (chains, TRANSITIONS, folder))) as peers:
+        for name, run in runs.items():
+            rate = run.least_ess / run.wall
+            compared = beside_nuts(peers[name], rate, chains * TRANSITIONS) if peers else [""] * 4
+            times = [f"{run.compiling:.2f}", f"{run.wall:.2f}"]
+            yield [name, *times, f"{run.least_ess / run.sampling:.2g}", f"{rate:.2g}", *compared]
+
+
+def wide(bench: Bench) -> Table:
+    """The allowance is for what follows compiling. Some of the jobs are too brief to converge."""
+    yield ["Job", "Compile, s", "Compute, s", "Written, MB", "The rest, s", "Share of allowance"]
+    for title, settings in mc_wide.jobs(bench.backend == "cuda"):
+        run = ColdRun.of(bench, settings, (0, 3))
+        allowance = 0.5 + 1.2 * max(run.computing, run.output_bytes / WRITE_RATE)
+        yield [
+            title,
+            f"{run.compiling:.2f}",
+            f"{run.computing:.2f}",
+            f"{run.output_bytes / 1e6:.0f}",
+            f"{run.wall - run.compiling - run.computing:.2f}",
+            f"{(run.wall - run.compiling) / allowance:.2f}",
         ]
-        run = sorted(runs, key=lambda own: own.wall)[len(runs) // 2]
-        rate = run.least_ess / run.wall
-        compared = ["", "", ""]
-        if bench.has("numpyro"):
-            other = peer(bench, name, chains, folder)
-            other_rate = other["least_ess"] / other["seconds"]
-            compared = [f"{other['seconds']:.1f}", f"{other_rate:.2g}", f"{rate / other_rate:.1f}x"]
-        times = [f"{run.compiling:.2f}", f"{run.wall:.2f}"]
-        yield [name, *times, f"{run.least_ess / run.sampling:.2g}", f"{rate:.2g}", *compared]
 
 
-SUITES = {"mc": rates, "mc-posteriors": posteriors}
+SUITES = {"mc": rates, "mc-posteriors": posteriors, "mc-wide": wide}

@@ -1,12 +1,16 @@
 """kiln-mc's workloads in JAX and NumPyro. As a program, it times one and prints JSON.
 
 python -m benchmarks.mc_peers sessions|mixture|walkers COUNT
-python -m benchmarks.mc_peers POSTERIOR CHAINS FOLDER
+python -m benchmarks.mc_peers POSTERIOR CHAINS TRANSITIONS FOLDER
+
+It says "ready" after its imports, and starts when it has read a limit in seconds (0 for none). At
+the limit SIGALRM ends it.
 """
 
 # ruff: noqa: ANN401
 
 import json
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -20,7 +24,6 @@ from benchmarks.timing import seconds_for
 
 STEPS = 1000
 BATCH = 8  # Steps whose variates are drawn together.
-TRANSITIONS = 300
 
 
 def sessions(count: int) -> tuple[Any, Callable[..., Any], int]:
@@ -28,26 +31,32 @@ def sessions(count: int) -> tuple[Any, Callable[..., Any], int]:
     returns the next state, and the bins of a histogram if there is one."""
     import jax.numpy as jnp
 
-    chances, prizes = np.cumsum([0.1, 0.04, 0.009, 0.001]), [2, 5, 20, 200]
+    chances, prizes = (
+        np.cumsum([0.1, 0.04, 0.009, 0.001], dtype="float32"),
+        np.array([2, 5, 20, 200], "float32"),
+    )
 
     def step(state: Any, uniforms: Any) -> Any:
         net, peak, drawdown, misses, longest, hits = state
         draw = jnp.where(misses >= 19, uniforms[0] * chances[-1], uniforms[0])
         below = [draw < chance for chance in chances]
-        net += jnp.select(below, prizes, 0) - 1
+        prize = np.float32(0)
+        for hit, own in zip(below[::-1], prizes[::-1], strict=True):
+            prize = jnp.where(hit, own, prize)
+        net += prize - 1
         peak = jnp.maximum(peak, net)
         misses = jnp.where(below[-1], 0, misses + 1)
         hits = [own + hit for own, hit in zip(hits, below, strict=True)]
         drawdown, longest = jnp.maximum(drawdown, peak - net), jnp.maximum(longest, misses)
         return (net, peak, drawdown, misses, longest, hits), None
 
-    amount, counter = jnp.zeros(count), jnp.zeros(count, jnp.int32)
+    amount, counter = jnp.zeros(count, "float32"), jnp.zeros(count, "int32")
     return (amount, amount, amount, counter, counter, [counter] * 4), step, 1
 
 
 def random_walk(count: int, in_plane: bool) -> tuple[Any, Callable[..., Any], int]:
     import jax.numpy as jnp
-    from jax.scipy.special import ndtri
+    from jax.scipy.special import erfinv
 
     def density(x: Any) -> Any:
         if in_plane:
@@ -56,39 +65,76 @@ def random_walk(count: int, in_plane: bool) -> tuple[Any, Callable[..., Any], in
 
     def step(state: Any, uniforms: Any) -> Any:
         x, now = state
-        proposed = x + (1 if in_plane else 2.5) * ndtri(uniforms[1:])
+        width = (1 if in_plane else 2.5) * 2**0.5
+        proposed = [own + width * erfinv(2 * uniforms[1 + i] - 1) for i, own in enumerate(x)]
         found = density(proposed)
         moves = jnp.log(uniforms[0]) < found - now
-        x = jnp.where(moves, proposed, x)
-        bins = 256 * ((x[0] + 4) * 32).astype(int) + ((x[-1] + 2) * 25.6).astype(int)
+        x = [jnp.where(moves, new, old) for new, old in zip(proposed, x, strict=True)]
+        bins = 256 * ((x[0] + 4) * 32).astype("int32") + ((x[-1] + 2) * 25.6).astype("int32")
         return (x, jnp.where(moves, found, now)), bins if in_plane else None
 
-    start = jnp.zeros((1 + in_plane, count))
+    start = [jnp.zeros(count, "float32")] * (1 + in_plane)
     return (start, density(start)), step, 2 + in_plane
 
 
+def philox_uniforms(number: Any, rows: int, count: int) -> list[Any]:
+    """Philox4x32-10 by elementwise operations, which XLA fuses with the steps that use it."""
+    import jax.numpy as jnp
+
+    def halves(word: Any, factor: int) -> tuple[Any, Any]:
+        product = word.astype("uint64") * np.uint64(factor)
+        return (product >> 32).astype("uint32"), product.astype("uint32")
+
+    words = []
+    for call in range(rows // 4):
+        zeros = jnp.zeros(count, "uint32")
+        x = [jnp.arange(count, dtype="uint32"), zeros + number, zeros + call, zeros]
+        for turn in range(10):
+            keys = [np.uint32(turn * step % 2**32) for step in (0x9E3779B9, 0xBB67AE85)]
+            first, second = halves(x[0], 0xD2511F53), halves(x[2], 0xCD9E8D57)
+            x = [second[0] ^ x[1] ^ keys[0], second[1], first[0] ^ x[3] ^ keys[1], first[1]]
+        words += x
+    return [((word >> 9).astype("float32") + 0.5) * 2**-23 for word in words]
+
+
 def time_workload(name: str, count: int) -> float:
-    """The best of JAX's two generators, without the time to compile."""
+    """The best of a few generators, without the time to compile."""
     import jax
+    import jax.numpy as jnp
 
     start, step, variates = (
         sessions(count) if name == "sessions" else random_walk(count, name == "walkers")
     )
-
-    start = start, jax.numpy.zeros(256 * 256, int)
-
-    def block(carried: Any, key: Any) -> Any:
-        state, counts = carried
-        uniforms = jax.random.uniform(key, (BATCH, variates, count), minval=1e-7)
-        state, bins = jax.lax.scan(step, state, uniforms, unroll=jax.default_backend() == "gpu")
-        return (state, counts if bins is None else counts.at[bins.ravel()].add(1)), None
+    on_gpu = jax.default_backend() == "gpu"
+    copies = 32 if on_gpu else 1  # Of the histogram, so that fewer additions meet.
+    start = start, jnp.zeros(copies << 16, "int32")
 
     def timed(generator: str) -> float:
-        keys = jax.random.split(jax.random.key(0, impl=generator), STEPS // BATCH)
-        run = jax.jit(lambda state: jax.lax.scan(block, state, keys)).lower(start).compile()
+        def block(carried: Any, number: Any) -> Any:
+            state, counts = carried
+            if generator == "philox":
+                uniforms = philox_uniforms(number, BATCH * variates, count)
+            else:
+                key = jax.random.fold_in(jax.random.key(0, impl=generator), number)
+                uniforms = jax.random.uniform(key, (BATCH * variates, count), "float32", 1e-7)
+            if on_gpu:
+                found = []
+                for first in range(0, BATCH * variates, variates):
+                    state, bins = step(state, uniforms[first : first + variates])
+                    found.append(bins)
+                bins = None if bins is None else jnp.stack(found)
+            else:
+                by_step = jnp.asarray(uniforms).reshape(BATCH, variates, count)
+                state, bins = jax.lax.scan(step, state, by_step)
+            if bins is not None:
+                counts = counts.at[bins + (jnp.arange(count, dtype="int32") % copies << 16)].add(1)
+            return (state, counts), None
+
+        numbers = jnp.arange(STEPS // BATCH, dtype="uint32")
+        run = jax.jit(lambda state: jax.lax.scan(block, state, numbers)).lower(start).compile()
         return min(seconds_for(lambda: jax.block_until_ready(run(start))) for _ in range(2))
 
-    return min(map(timed, ["threefry2x32", "rbg"]))
+    return min(map(timed, ["philox"] if on_gpu else ["philox", "threefry2x32", "rbg"]))
 
 
 def numpyro_model(name: str, data: dict[str, Any]) -> None:
@@ -141,35 +187,48 @@ def numpyro_model(name: str, data: dict[str, Any]) -> None:
         sample("y", law.Normal(level + data["Z"] @ b, sigma), obs=data["Y"])
 
 
-def time_nuts(model: Callable[[], None], chains: int, dense: bool) -> dict[str, float]:
+def time_nuts(
+    model: Callable[[], None], chains: int, transitions: int, dense: bool
+) -> dict[str, float]:
     """In float64, like Kiln, from the start of tracing to the last draw."""
     import jax
     from numpyro.diagnostics import effective_sample_size
     from numpyro.infer import MCMC, NUTS
 
     start = time.perf_counter()
-    lengths = {"num_warmup": TRANSITIONS, "num_samples": TRANSITIONS, "num_chains": chains}
+    lengths = {"num_warmup": transitions, "num_samples": transitions, "num_chains": chains}
     run = MCMC(
         NUTS(model, dense_mass=dense), **lengths, chain_method="vectorized", progress_bar=False
     )
     run.run(jax.random.key(0))
     draws = jax.device_get(run.get_samples(group_by_chain=True))
     seconds = time.perf_counter() - start
+    signal.setitimer(signal.ITIMER_REAL, 0)
     least = min(effective_sample_size(values).min() for values in draws.values())
     return {"seconds": seconds, "least_ess": float(least)}
 
 
-def main(name: str, count: str, folder: str = "") -> dict[str, float]:
+def await_start() -> None:
     import jax
 
-    if name not in POSTERIORS:
-        return {"seconds": time_workload(name, int(count))}
     jax.config.update("jax_enable_x64", True)
+    jax.block_until_ready(jax.numpy.ones(2) + 1)
+    print("ready", flush=True)
+    signal.setitimer(signal.ITIMER_REAL, float(input()))
+
+
+def main(name: str, count: str, transitions: str = "", folder: str = "") -> dict[str, float]:
+    if name not in POSTERIORS:
+        await_start()
+        return {"seconds": time_workload(name, int(count))}
+    import numpyro.infer  # noqa: F401
+
     data = {
         key: np.asarray(value, float) for key, value in POSTERIORS[name].data(Path(folder)).items()
     }
     dense = name not in ("eight_schools", "gauss_mix")
-    return time_nuts(lambda: numpyro_model(name, data), int(count), dense)
+    await_start()
+    return time_nuts(lambda: numpyro_model(name, data), int(count), int(transitions), dense)
 
 
 if __name__ == "__main__":
