@@ -9,16 +9,17 @@ numpyro = pytest.importorskip("numpyro")
 law, sample = numpyro.distributions, numpyro.sample
 
 
-def check_against_nuts(backend, model, settings):
+def check_against_nuts(backend, model, settings, dense=False):
     import jax
 
-    nuts = numpyro.infer.NUTS(model)
-    run = numpyro.infer.MCMC(nuts, num_warmup=1000, num_samples=30_000, progress_bar=False)
-    with jax.default_device(jax.devices("cpu")[0]):
-        run.run(jax.random.key(1))
+    jax.config.update("jax_platforms", "cpu")  # On a GPU it would take most of the memory.
+    nuts = numpyro.infer.NUTS(model, dense_mass=dense)
+    draws = 12_000 if dense else 30_000
+    run = numpyro.infer.MCMC(nuts, num_warmup=1000, num_samples=draws, progress_bar=False)
+    run.run(jax.random.key(1))
     result = Sampling(backend, settings).run({"sampler.chains": 48} if backend == "cpu" else {})
-    for name, draws in run.get_samples().items():
-        assert_moments(result, moments_of(name, np.asarray(draws, float)))
+    for name, values in run.get_samples().items():
+        assert_moments(result, moments_of(name, np.asarray(values, float)))
 
 
 def test_logistic_regression(backend):
@@ -38,7 +39,7 @@ def test_logistic_regression(backend):
             for (int i = 0; i < y.size(); ++i) lp += bernoulli_logit_lpmf(y[i], a + dot(X[i], b));
             return lp;""",
     }
-    check_against_nuts(backend, model, settings)
+    check_against_nuts(backend, model, settings, dense=True)
 
 
 def test_varying_intercepts_with_50_parameters(backend):

@@ -138,6 +138,19 @@ def test_adaptation_finds_a_dense_covariance_in_64_dimensions(backend):
     assert result["acceptance/rate"].mean() == pytest.approx(0.237, abs=0.02)
 
 
+@pytest.mark.parametrize(("size", "team"), [(13, 4), (37, 2), (75, 32), (45, 64)])
+def test_a_cuda_team_shares_the_metric(cuda, size, team):
+    walk = """
+        real lp = std_normal_lpdf(x[0]);
+        for (int i = 1; i < x.size(); ++i) lp += normal_lpdf(x[i], 0.6 * x[i - 1], 0.8);
+        return lp;"""
+    settings = {"model.parameters": [{"name": "x", "size": size}], "model.log_density": walk}
+    sampler = {"chains": 99, "warmup": 150, "draws": 200, "threads_per_chain": team}
+    shared = Sampling(cuda, settings | {"sampler": sampler}).run()
+    assert_moments(shared, {f"x[{i}]": (0, 1) for i in range(size)})
+    assert shared["tuning/step_size"] > 0.3  # A wrong product would force short steps.
+
+
 @pytest.mark.parametrize(("method", "draws"), [("hmc", 400), ("metropolis", 1501)])
 def test_arviz_and_xarray_read_the_result_and_agree(backend, method, draws):
     arviz = pytest.importorskip("arviz")
@@ -173,12 +186,22 @@ def test_arviz_and_xarray_read_the_result_and_agree(backend, method, draws):
 
 @pytest.mark.parametrize("method", ["metropolis", "hmc"])
 def test_on_clusters(backend, method):
-    hard = (20 if backend == "cuda" else 1) * (1 if method == "hmc" else 15)
-    lengths = {"sampler.chains": 200, "sampler.draws": 300, "sampler.thin": 20 * hard}
-    # The pilot is short, so that most kills fall after it. On a GPU its rounds wait for launches.
-    warmup = 50 if backend == "cuda" else 200
-    adapted = {"sampler.proposal_sigma": None, "sampler.warmup": warmup, "sampler.method": method}
-    check_on_clusters(Sampling(backend, BANANA).but(lengths | adapted))
+    # Steps are few and slow, so that one shows as progress even where launches wait for a busy GPU.
+    # The pilot is short, so that most kills fall after it.
+    turns = {"metropolis": 3000, "hmc": 600}[method] // (1 if backend == "cuda" else 30)
+    settings = {
+        "model.constants": {"turns": turns},
+        "model.log_density": """real level = x;
+            for (int i = 0; i < turns; ++i) level = cos(level);
+            return level - 0.5 * x * x - 2 * square(y - 0.5 * x * x);""",
+        "sampler.method": method,
+        "sampler.proposal_sigma": None,
+        "sampler.chains": 200,
+        "sampler.warmup": 8 if backend == "cuda" else 100,
+        "sampler.draws": 300,
+        "sampler.thin": 3,
+    }
+    check_on_clusters(Sampling(backend, BANANA).but(settings))
 
 
 def test_every_kind_of_result_is_drawn(normal):
