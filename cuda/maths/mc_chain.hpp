@@ -29,9 +29,9 @@ struct Binning {
 template <class Model>
 class Recorder {
  public:
-  KILN_FORMULA Recorder(const Launch& launch, int chain, Rows<Scalar> state, Rows<double> totals)
-      : launch_(launch), chain_(chain), state_(state), totals_(totals), draw_(launch.first_draw) {
-    if constexpr (few_moments) KILN_EACH(i, 3 * tracked_count) moments_[i] = state[origins + i];
+  KILN_FORMULA Recorder(const Launch& launch, int chain)
+      : launch_(launch), chain_(chain), draw_(launch.first_draw) {
+    if constexpr (few_moments) KILN_EACH(i, 3 * tracked_count) moments_[i] = stored_moments()[i];
   }
 
   /// Calls `count(histogram, bin)` for each chain and histogram whose range holds the draw.
@@ -52,18 +52,19 @@ class Recorder {
   }
 
   KILN_FORMULA void store() const {
-    if constexpr (few_moments) KILN_EACH(i, 3 * tracked_count) state_[origins + i] = moments_[i];
+    if constexpr (few_moments) KILN_EACH(i, 3 * tracked_count) stored_moments()[i] = moments_[i];
   }
 
  private:
   static constexpr int derived_count = value_count - parameter_count;
-  static constexpr int origins = layout().origins();
   static constexpr bool few_moments = tracked_count <= 4;
   static constexpr Word recent_draws = 256;
 
-  /// The origins, then the recent sums, and then the recent sums of squares.
+  KILN_FORMULA Rows<Scalar> stored_moments() const {
+    return {launch_.moments, layout().moment_rows(), chain_};
+  }
   KILN_FORMULA Reals& moment(int row) {
-    return few_moments ? moments_[row] : state_[origins + row];
+    return few_moments ? moments_[row] : stored_moments()[row];
   }
 
   /// Where the variable whose values begin at `first` is recorded.
@@ -113,7 +114,7 @@ class Recorder {
       if (draw_ == 0) {
         KILN_EACH(i, tracked_count) moment(i) = values[i];
       } else if (Value::compensated) {
-        move_to_totals();
+        move_to_sums();
       }
     }
     KILN_EACH(i, tracked_count) {
@@ -123,10 +124,11 @@ class Recorder {
     }
   }
 
-  KILN_FORMULA void move_to_totals() {
+  KILN_FORMULA void move_to_sums() {
+    const Rows<double> sums(launch_.sums, layout().sum_rows(), chain_);
     KILN_EACH(i, 2 * tracked_count) {
       Reals& recent = moment(tracked_count + i);
-      KILN_EACH_LANE(lane) totals_.at(Layout::sums + i, lane) += lane_of(recent, lane);
+      KILN_EACH_LANE(lane) sums.at(i, lane) += lane_of(recent, lane);
       recent = Reals{};
     }
   }
@@ -150,8 +152,6 @@ class Recorder {
 
   const Launch& launch_;
   int chain_;
-  Rows<Scalar> state_;
-  Rows<double> totals_;
   Word draw_;
   Reals moments_[few_moments ? 3 * tracked_count : 1];
 };
@@ -163,10 +163,10 @@ KILN_FORMULA void advance_chains(const Launch& launch, int chain, Team members, 
   using Sampler = typename Model::Sampler;
   constexpr int shared = Sampler::StepNoise::steps;
   const Rows<Scalar> state(launch.state, layout().state_rows(), chain);
-  const Rows<double> totals(launch.totals, layout().total_rows(), chain);
+  const Rows<double> totals(launch.totals, Layout::total_rows, chain);
   Density<Model, Team> density(launch, members);
   Sampler sampler(launch, state);
-  Recorder<Model> recorder(launch, chain, state, totals);
+  Recorder<Model> recorder(launch, chain);
 
   // A launch may begin or end amid steps that share their noise. It skips the others.
   const auto first_step = static_cast<Word>(launch.first_step);

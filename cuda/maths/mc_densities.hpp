@@ -65,7 +65,8 @@ KILN_DENSITY(student_t_lpdf, auto y, auto nu, auto mu, auto sigma) {
   const auto z = standardise(y, mu, sigma);
   const auto tail = log1p(z * z * (1 / nu));
   const auto slope = -(nu + 1) * z / (nu + z * z);
-  const auto constant = lgamma(0.5 * (nu + 1)) - lgamma(0.5 * nu) - 0.5 * log(nu);
+  const auto constant =
+      native::log_gamma(0.5 * (nu + 1)) - native::log_gamma(0.5 * nu) - 0.5 * log(nu);
   const auto rest = located(z, sigma, constant - 0.5 * (nu + 1) * tail, 0.5 * log_pi, slope);
   const auto by_nu = native::digamma(0.5 * (nu + 1)) - native::digamma(0.5 * nu) - tail -
                      (1 + slope * z) * (1 / nu);
@@ -93,13 +94,15 @@ KILN_DENSITY(exponential_lpdf, auto y, auto rate) {
 }
 
 KILN_DENSITY(gamma_lpdf, auto y, auto shape, auto rate) {
-  return where(y >= 0, shape * log(rate) - lgamma(shape) + lmultiply(shape - 1, y) - rate * y,
+  return where(y >= 0,
+               shape * log(rate) - native::log_gamma(shape) + lmultiply(shape - 1, y) - rate * y,
                times(shape - 1, 1 / y) - rate, log(rate) - native::digamma(shape) + log(y),
                shape / rate - y);
 }
 
 KILN_DENSITY(inv_gamma_lpdf, auto y, auto shape, auto scale) {
-  return where(y > 0, shape * log(scale) - lgamma(shape) - (shape + 1) * log(y) - scale / y,
+  return where(y > 0,
+               shape * log(scale) - native::log_gamma(shape) - (shape + 1) * log(y) - scale / y,
                (scale / y - shape - 1) / y, log(scale) - native::digamma(shape) - log(y),
                shape / scale - 1 / y);
 }
@@ -148,13 +151,13 @@ KILN_DENSITY(binomial_logit_lpmf, auto k, auto n, auto logit) {
 }
 
 KILN_DENSITY(poisson_lpmf, auto k, auto rate) {
-  return where((k >= 0) & (rate >= 0), lmultiply(k, rate) - rate - lgamma(k + 1), 0,
+  return where((k >= 0) & (rate >= 0), lmultiply(k, rate) - rate - native::log_gamma(k + 1), 0,
                times(k, 1 / rate) - 1);
 }
 
 KILN_DENSITY(poisson_log_lpmf, auto k, auto log_rate) {
   const auto rate = exp(log_rate);
-  return where(k >= 0, times(k, log_rate) - rate - lgamma(k + 1), 0, k - rate);
+  return where(k >= 0, times(k, log_rate) - rate - native::log_gamma(k + 1), 0, k - rate);
 }
 
 KILN_DENSITY(neg_binomial_2_lpmf, auto k, auto mu, auto phi) {

@@ -183,14 +183,14 @@ KILN_FUNCTION(lmultiply, auto x, auto y) {
 
 KILN_FUNCTION(lbeta, auto a, auto b) {
   const auto both = native::digamma(a + b);
-  return slopes(lgamma(a) + lgamma(b) - lgamma(a + b), native::digamma(a) - both,
-                native::digamma(b) - both);
+  return slopes(native::log_gamma(a) + native::log_gamma(b) - native::log_gamma(a + b),
+                native::digamma(a) - both, native::digamma(b) - both);
 }
 
 KILN_FUNCTION(lchoose, auto n, auto k) {
   const auto rest = native::digamma(n - k + 1);
-  return slopes(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1), native::digamma(n + 1) - rest,
-                rest - native::digamma(k + 1));
+  return slopes(native::log_gamma(n + 1) - native::log_gamma(k + 1) - native::log_gamma(n - k + 1),
+                native::digamma(n + 1) - rest, rest - native::digamma(k + 1));
 }
 
 using size_t = int;

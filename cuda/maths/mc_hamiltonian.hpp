@@ -39,9 +39,10 @@ class Hamiltonian : public Walkers {
     Truths alive = !Truths{};
     for (int leap = 0;; ++leap) {
       const bool half = leap == 0 || leap == leapfrogs;
-      metric_.add_transposed_product(gradient, half ? size * Scalar(0.5) : size, momentum);
+      metric_.add_product<true>(gradient, half ? size * Scalar(0.5) : size, momentum,
+                                density.members);
       if (leap == leapfrogs) break;
-      metric_.add_product(momentum, size, point);
+      metric_.add_product<false>(momentum, size, point, density.members);
       const Reals found = density(point, gradient);
       Reals all = found;
       KILN_EACH(i, dimension) all += gradient[i];

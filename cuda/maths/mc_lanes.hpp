@@ -3,8 +3,9 @@
 // Chains are worked on in groups, with a lane for each: a vector on the CPU, and a single chain on
 // the GPU. The samplers are written once, on these types.
 //
-// The text that host/mc/model_source.cpp puts before these headers defines KILN_LANES, Scalar,
-// `team`, `dense_metric`, and the fields of the Layout as constants.
+// The text that host/mc/model_source.cpp puts before these headers defines KILN_LANES,
+// KILN_SHORT_STEPS, Scalar, `team`, `shares_rows`, `dense_metric`, and the fields of the Layout as
+// constants.
 
 #include "cuda/maths/mc_launch.hpp"
 
@@ -13,19 +14,30 @@
 #ifdef __CUDACC_RTC__
 #define KILN_UNROLL_BY(turns) KILN_PRAGMA(unroll(turns))
 #define KILN_KEEP_LOOP
-#define KILN_COSTLY KILN_FORMULA
+#define KILN_NOT_INLINED __noinline__
 #else
 #define KILN_UNROLL_BY(turns)
 #define KILN_KEEP_LOOP KILN_PRAGMA(GCC unroll 1)
-// A long function without effects: compiled once, and still hoisted out of loops.
+#define KILN_NOT_INLINED [[gnu::noinline]]
+#endif
+
+// A long function without effects. For the CPU it is compiled once, and still hoisted out of loops,
+// unless the model's steps are so short that the calls would count.
+#if defined(__CUDACC_RTC__) || KILN_SHORT_STEPS
+#define KILN_COSTLY KILN_FORMULA
+#else
 #define KILN_COSTLY [[gnu::const, gnu::noinline]] static
 #endif
 
 // A loop that is unrolled if `count` is at most `most`, so that its arrays can stay in registers.
 #define KILN_UNROLL_UP_TO(most, count) KILN_UNROLL_BY((count) <= (most) ? (most) : 1)
-#define KILN_EACH(i, count) KILN_UNROLL_UP_TO(12, count) for (int i = 0; i < (count); ++i)
+// Long arrays are in memory, and go four elements at a time so that their loads overlap.
+#define KILN_EACH_UP_TO(most, i, count)                             \
+  KILN_UNROLL_BY((count) <= (most) ? (most) : (count) > 33 ? 4 : 1) \
+  for (int i = 0; i < (count); ++i)
+#define KILN_EACH(i, count) KILN_EACH_UP_TO(12, i, count)
 // Derivatives are worth more registers, and more time to compile, than the rest of a chain's state.
-#define KILN_EACH_PARTIAL(i, count) KILN_UNROLL_UP_TO(33, count) for (int i = 0; i < (count); ++i)
+#define KILN_EACH_PARTIAL(i, count) KILN_EACH_UP_TO(33, i, count)
 #define KILN_EACH_LANE(lane) for (int lane = 0; lane < lanes; ++lane)
 
 namespace kiln::mc {

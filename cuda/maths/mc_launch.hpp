@@ -12,6 +12,7 @@ namespace kiln::mc {
 inline constexpr int tile_chains = 16;
 inline constexpr int max_rank = 4;
 inline constexpr int max_histograms = 16;
+inline constexpr int factor_padding = 256;
 
 /// Data, a constant or a bound.
 struct Input {
@@ -55,23 +56,26 @@ struct Layout {
   int values;
   bool has_gradient;
 
-  // The state, in the working precision. Offsets from each value's first draw are summed here, and
-  // moved to the totals before rounding can tell.
+  // The state, in the working precision.
   static constexpr int log_density = 0;
   static constexpr int step_scale = 1;  ///< The chain's own factor on the size of its steps.
   static constexpr int position = 2;
   KILN_FORMULA constexpr int gradient() const { return position + dimension; }
-  KILN_FORMULA constexpr int origins() const { return gradient() + (has_gradient ? dimension : 0); }
-  KILN_FORMULA constexpr int recent_sums() const { return origins() + tracked; }
-  KILN_FORMULA constexpr int state_rows() const { return recent_sums() + 2 * tracked; }
+  KILN_FORMULA constexpr int state_rows() const {
+    return gradient() + (has_gradient ? dimension : 0);
+  }
 
-  // The totals, in float64. Sums of offsets are followed by sums of their squares.
+  // The totals, in float64.
   static constexpr int accepted = 0;
   static constexpr int invalid = 1;
   static constexpr int divergent = 2;
   static constexpr int trial_density = 3;
-  static constexpr int sums = 4;
-  KILN_FORMULA constexpr int total_rows() const { return sums + 2 * tracked; }
+  static constexpr int total_rows = 4;
+
+  // The moments, in the working precision: each value's first draw, the recent sums of offsets from
+  // it, and those of their squares. These move to the sums, in float64, before rounding can tell.
+  KILN_FORMULA constexpr int moment_rows() const { return 3 * tracked; }
+  KILN_FORMULA constexpr int sum_rows() const { return 2 * tracked; }
 
   /// A recorded draw: the values, the log density, and whether it diverged.
   KILN_FORMULA constexpr int draw_rows() const { return values + 2; }
@@ -105,11 +109,14 @@ struct Launch {
   int start_round;       ///< Each round tries other random starts.
   const Input* inputs;
   Fault* fault;
-  const void* factor;  ///< The metric's Cholesky factor: its lower triangle, row by row.
+  /// The metric's Cholesky factor by columns, then by rows, and then `factor_padding` zeros.
+  const void* factor;
   Stride stride;
 
   void* state;
-  double* totals;
+  void* totals;
+  void* moments;
+  void* sums;
   double* derived;  ///< [chain][value], for models with too many to keep in registers.
 
   /// A launch never crosses a multiple of 2^32 steps, so its loop counts in 32 bits.

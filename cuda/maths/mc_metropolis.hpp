@@ -2,6 +2,7 @@
 
 // Random-walk Metropolis with a Gaussian proposal, and what every sampler keeps of a chain.
 
+#include "cuda/maths/mc_metric.hpp"
 #include "cuda/maths/mc_model.hpp"
 #include "cuda/maths/mc_noise.hpp"
 
@@ -56,7 +57,7 @@ class Metropolis : public Walkers {
   KILN_FORMULA void step(auto& density, const StepNoise& noise, int slot, Word /*step*/) {
     Reals proposed[dimension];
     KILN_EACH(i, dimension) proposed[i] = position[i];
-    metric_.add_product(noise.normals + slot * dimension, size_, proposed);
+    metric_.add_product<false>(noise.normals + slot * dimension, size_, proposed, density.members);
     const Reals proposed_density = density(proposed);
     const Truths valid = proposed_density < Scalar(infinity());
     count(invalid, !valid);

@@ -5,6 +5,7 @@
 
 #include "cuda/maths/mc_densities.hpp"
 #include "cuda/maths/mc_transforms.hpp"
+#include "cuda/maths/mc_variates.hpp"
 
 namespace kiln::mc {
 
@@ -73,34 +74,16 @@ struct Scope {
 template <class T>
 KILN_FORMULA auto loop_end(const T& bound) {
   if constexpr (Plain<T> && !Whole<T>) {
-    return static_cast<int>(ceil(fmax(fmin(bound, 0x1p31 - 1024), -0x1p31)));
+    // Limited as an integer: a branch here would keep log(sigma) from being lifted out of the loop.
+    constexpr DoubleWord sign = 1ULL << 63;
+    const auto bits = same_bits<DoubleWord>(static_cast<double>(bound));
+    const auto most = same_bits<DoubleWord>(0x1p31 - 1024);
+    const DoubleWord size = bits & ~sign;
+    return static_cast<int>(ceil(same_bits<double>((bits & sign) | (size < most ? size : most))));
   } else {
     return bound;
   }
 }
-
-/// The random numbers of one draw's derived quantities.
-struct DrawRandom {
-  DoubleWord seed;
-  DoubleWord chain;
-  DoubleWord step;
-  DoubleWord used = 0;  ///< Below 2^24. It shares the item's bits with the chain.
-
-  KILN_FORMULA double unit() {
-    const RandomWords bits =
-        random_words(seed, Purpose::derived_quantity, used++ << 32 | chain, step);
-    return uniform_double(bits.word[0], bits.word[1]);
-  }
-  KILN_FORMULA double uniform(double lower, double upper) {
-    return lower + (upper - lower) * unit();
-  }
-  KILN_FORMULA double exponential(double rate) { return -log(unit()) / rate; }
-  KILN_FORMULA double bernoulli(double p) { return unit() < p ? 1 : 0; }
-  KILN_FORMULA double normal(double mu, double sigma) {
-    const double radius = sqrt(exponential(0.5));
-    return mu + sigma * radius * cos(half_turn * unit());
-  }
-};
 
 /// Sets the parameters x at the unconstrained point u, and returns the logarithm of the Jacobian.
 template <class Model, class T, class Raw>
@@ -113,13 +96,13 @@ KILN_FORMULA T constrain(const typename Model::Bounds& bounds, const Raw* u, Raw
 }
 
 /// A model's log density on the unconstrained space, for a group of chains. `Team` gives this
-/// thread's `member` number, and takes the `mean` of an array over the members.
+/// thread's `member` number, the `mean` of an array over the members, and a value `from` one.
 template <class Model, class Team>
 class Density {
  public:
   KILN_FORMULA Density(const Launch& launch, Team members)
       : bounds(launch.inputs),
-        members_(members),
+        members(members),
         code_{{launch.inputs, launch.fault, members.member}} {}
 
   /// With gradients, it also sets `gradient`.
@@ -128,7 +111,7 @@ class Density {
     const Value log_jacobian = constrain<Model, Value>(bounds, position, x);
     Reals results[result_count];
     evaluate(x, results);
-    members_.mean(results);
+    if constexpr (shares_rows) members.mean(results);
     if constexpr (has_gradient) {
       bounds.each_transform([&](const auto& transform, int free, int first) {
         transform.pull_back(position + free, x + first, results + 1 + first, gradient + free);
@@ -138,6 +121,7 @@ class Density {
   }
 
   const typename Model::Bounds bounds;
+  const Team members;
 
  private:
   using Real = typename Model::Real;
@@ -174,7 +158,6 @@ class Density {
     }
   }
 
-  Team members_;
   typename Model::template Code<Real, false, false> code_;
 };
 
@@ -182,6 +165,10 @@ class Density {
 struct Alone {
   static constexpr int member = 0;
   KILN_FORMULA void mean(auto& /*values*/) const {}
+  template <int Among>
+  KILN_FORMULA Reals from(int /*other*/, Reals value) const {
+    return value;
+  }
 };
 
 }  // namespace kiln::mc

@@ -1,6 +1,6 @@
 #pragma once
 
-// The random numbers of transitions, and the metric that shapes them.
+// The random numbers of transitions.
 
 #include "cuda/maths/mc_elementary.hpp"
 
@@ -60,51 +60,6 @@ struct Noise {
     pair[0] = convert<Scalar>(radius * elementary::quarter_sin(angle));
     pair[1] = convert<Scalar>(radius * elementary::quarter_cos(angle));
   }
-};
-
-/// The Cholesky factor L of the posterior's covariance, as far as warm-up has found it.
-class Metric {
- public:
-  KILN_FORMULA explicit Metric(const Launch& launch)
-      : factor_(in_main_memory(static_cast<const Scalar*>(launch.factor))) {
-    if constexpr (fits) KILN_EACH(i, entries) near_[i] = factor_[i];
-  }
-
-  /// target += scale L v. The move is summed before it is added, or rounding could favour one
-  /// direction.
-  KILN_FORMULA void add_product(const Reals* v, Reals scale, Reals* target) const {
-    KILN_UNROLL_UP_TO(12, dimension)
-    for (int i = 0; i < dimension; ++i) {
-      Reals sum = at(i, i) * v[i];
-      KILN_UNROLL_BY(dimension <= 12 ? 12 : 4)
-      for (int k = 0; k < (dense_metric ? i : 0); ++k) sum += at(i, k) * v[k];
-      target[i] += scale * sum;
-    }
-  }
-
-  /// target += scale L' v.
-  KILN_FORMULA void add_transposed_product(const Reals* v, Reals scale, Reals* target) const {
-    KILN_UNROLL_UP_TO(12, dimension)
-    for (int k = 0; k < dimension; ++k) {
-      Reals sum = at(k, k) * v[k];
-      KILN_UNROLL_BY(dimension <= 12 ? 12 : 4)
-      for (int i = k + 1; i < (dense_metric ? dimension : 0); ++i) sum += at(i, k) * v[i];
-      target[k] += scale * sum;
-    }
-  }
-
- private:
-  static constexpr int entries = dimension * (dimension + 1) / 2;
-  static constexpr bool fits = dimension <= 3;
-
-  KILN_FORMULA Scalar at(int row, int column) const {
-    const int place = row * (row + 1) / 2 + column;
-    if constexpr (fits) return near_[place];
-    return factor_[place];
-  }
-
-  const Scalar* factor_;
-  Scalar near_[fits ? entries : 1];
 };
 
 }  // namespace kiln::mc

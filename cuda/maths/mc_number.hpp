@@ -149,7 +149,7 @@ KILN_FORMULA Value exp(Value x) { return Value(elementary::exp<Scalar>(x.raw)); 
 KILN_FORMULA Value plain_log(Value x) { return Value(elementary::log<Scalar>(x.raw)); }
 KILN_FORMULA Value rough_log(Value x) { return plain_log(x); }
 /// Plain lgamma writes a global variable, which threads would fight over.
-KILN_COSTLY double lgamma(double x) {
+[[gnu::const, gnu::noinline]] static double lgamma(double x) {
   int sign = 0;
   return lgamma_r(x, &sign);
 }
@@ -211,16 +211,47 @@ KILN_FROM_LIBRARY(fmod) KILN_FROM_LIBRARY(pow)
   return native::log(rounded) + pick(native::fabs(lost) < 1, lost, 0);
 }
 
-/// For x above 0: ten steps of the recurrence, and then the asymptotic series.
+/// What takes x to 8 or more, where the asymptotic series hold: the product x (x + 1) ... (x + 7)
+/// and its derivative, if it is needed.
+template <class T>
+struct Recurrence {
+  T shifted;
+  T product;
+  T slope;
+
+  KILN_FORMULA explicit Recurrence(T x) {
+    const auto small = x < 8;
+    const T s = x * (x + 7);  // The factors pair up to s, s + 6, s + 10 and s + 12.
+    const T outer = s * (s + 12);
+    const T inner = (s + 6) * (s + 10);
+    shifted = pick(small, x + 8, x);
+    product = pick(small, outer * inner, 1);
+    slope = pick(small, (2 * x + 7) * ((2 * s + 12) * inner + (2 * s + 16) * outer), 0);
+  }
+};
+
+/// lgamma for the densities, and infinite unless x is above 0. Unlike the library's it runs on
+/// vectors. Its error is about 1e-14 in float64, but near its zeros that is not relative.
+template <class T>
+KILN_FORMULA T log_gamma(T x) {
+  const Recurrence<T> up(x);
+  const T inverse = 1 / up.shifted;
+  const T s = inverse * inverse;
+  const T tail = 1. / 1680 - s * (1. / 1188 - s * (691. / 360360 - s * (1. / 156)));
+  const T series = inverse * (1. / 12 - s * (1. / 360 - s * (1. / 1260 - s * tail)));
+  const T stirling = (up.shifted - 0.5) * (native::log(up.shifted) - 1) + 0.41893853320467274178;
+  return pick(x <= 0, infinity(), stirling + series - native::log(up.product));
+}
+
+/// For x above 0.
 template <class T>
 KILN_FORMULA T digamma(T x) {
-  T steps = 0;
-  KILN_UNROLL
-  for (int k = 0; k < 10; k += 2) steps = steps + (2 * x + (2 * k + 1)) / ((x + k) * (x + (k + 1)));
-  const T inverse = 1 / (x + 10);
+  const Recurrence<T> up(x);
+  const T inverse = 1 / up.shifted;
   const T s = inverse * inverse;
-  const T series = s * (1. / 12 - s * (1. / 120 - s * (1. / 252 - s * (1. / 240 - s / 132))));
-  return native::log(x + 10) - 0.5 * inverse - series - steps;
+  const T tail = 1. / 240 - s * (1. / 132 - s * (691. / 32760));
+  const T series = s * (1. / 12 - s * (1. / 120 - s * (1. / 252 - s * tail)));
+  return native::log(up.shifted) - 0.5 * inverse - series - up.slope / up.product;
 }
 
 }  // namespace native

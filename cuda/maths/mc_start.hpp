@@ -37,7 +37,7 @@ KILN_FORMULA void start_chain(const Launch& launch, int chain) {
     if (isfinite(density) || all_given) break;
   }
   for (int i = 0; i < dimension; ++i) state.at(Layout::position + i, 0) = position[i];
-  Rows<double>(launch.totals, layout().total_rows(), chain).at(Layout::trial_density, 0) = density;
+  Rows<double>(launch.totals, Layout::total_rows, chain).at(Layout::trial_density, 0) = density;
 
   if constexpr (constexpr long long derived = value_count - parameter_count; derived > 0) {
     code.kiln_generate({x}, launch.derived + chain * derived, {launch.seed, start, 0});

@@ -1,6 +1,7 @@
 #pragma once
 
 // The kernels around a model. NVRTC compiles this after the model's source, which defines Model.
+// It does so once for each kernel, side by side.
 
 #include "cuda/maths/mc_chain.hpp"
 #include "cuda/maths/mc_start.hpp"
@@ -12,15 +13,29 @@ struct Neighbours {
   static constexpr int warp = 32;
   int member;
 
+  /// The value that another member has, in this one's run of so many.
+  template <int Among>
+  __device__ __forceinline__ Scalar from(int other, Scalar value) const {
+    return Among > 1 ? __shfl_sync(~0U, value, other, Among) : value;
+  }
+
   /// Leaves the same bits with every member, so that they all take the same steps.
   template <int Count>
   __device__ __forceinline__ void mean(Scalar (&values)[Count]) const {
-    KILN_EACH_PARTIAL(i, Count) {
-      values[i] *= Scalar(1.0 / team);
-#pragma unroll
-      for (int distance = 1; distance < (team < warp ? team : warp); distance *= 2) {
-        values[i] += __shfl_xor_sync(~0U, values[i], distance);
+    // Many values go side by side in a loop that stays a loop, which is quick to run and to
+    // compile.
+    constexpr int together = Count <= 33 ? Count : 8;
+    KILN_UNROLL_BY(1)
+    for (int first = 0; first < Count; first += together) {
+      Scalar sums[together];
+      KILN_EACH_PARTIAL(i, together) {
+        sums[i] = first + i < Count ? values[first + i] * Scalar(1.0 / team) : 0;
       }
+      KILN_UNROLL_BY(1)
+      for (int distance = 1; distance < (team < warp ? team : warp); distance *= 2) {
+        KILN_EACH_PARTIAL(i, together) sums[i] += __shfl_xor_sync(~0U, sums[i], distance);
+      }
+      KILN_EACH_PARTIAL(i, together) if (first + i < Count) values[first + i] = sums[i];
     }
     if constexpr (team > warp) {
       __shared__ Scalar of_warps[Count][divide_up(team, warp)];
@@ -46,10 +61,11 @@ __device__ __forceinline__ void for_each_chain(const Launch& launch, const auto&
   }
 }
 
+#ifdef KILN_START
 extern "C" __global__ void kiln_start(const __grid_constant__ Launch launch) {
   for_each_chain<1>(launch, [&](int chain) { start_chain<Model>(launch, chain); });
 }
-
+#else
 // A chain stays in registers for the whole launch. Atomics on global memory would hold histograms
 // to a quarter of the sampler's rate, so each block counts the middle bins, as many as fit, in
 // shared memory, and stays for many chains so that it adds them to the table only once.
@@ -80,5 +96,6 @@ extern "C" __global__ void kiln_advance(const __grid_constant__ Launch launch) {
     }
   });
 }
+#endif
 
 }  // namespace kiln::mc

@@ -16,8 +16,8 @@ function(embed_headers name)
   kiln_embed(kiln_host_mc "${CMAKE_CURRENT_BINARY_DIR}/${name}.txt" ${name})
 endfunction()
 
-set(library launch lanes elementary number gradient functions array densities transforms model noise
-            metropolis hamiltonian chain start)
+set(library launch lanes elementary number gradient functions array densities transforms variates
+            model noise metric metropolis hamiltonian chain start)
 list(TRANSFORM library REPLACE ".+" "cuda/maths/mc_\\0.hpp")
 embed_headers(mc_library cuda/maths/portable.hpp cuda/maths/random.hpp ${library})
 embed_headers(mc_cpu_entries host/mc/chains_cpu.hpp)

@@ -68,7 +68,7 @@ double ChainBlock::burn_in(std::int64_t steps) {
   steps = std::min(steps, settings_.burn_in - step_);
   const double seconds = chains_.advance(settings_.first_step + step_, static_cast<int>(steps));
   step_ += steps;
-  if (step_ == settings_.burn_in) chains_.clear_totals();
+  if (step_ == settings_.burn_in) chains_.clear(ChainArray::totals);
   return seconds;
 }
 
@@ -121,8 +121,10 @@ void ChainBlock::store_draws(Sink& sink, const DrawArray& array, const Drawing& 
 void ChainBlock::hand_in_chains(Sink& sink) {
   const Layout& layout = settings_.model.layout;
   chains_.evaluate_exactly();
-  const ChainTable state = chains_.fetch_state();
-  const ChainTable totals = chains_.fetch_totals();
+  const ChainTable state = chains_.fetch(ChainArray::state);
+  const ChainTable totals = chains_.fetch(ChainArray::totals);
+  const ChainTable moments = chains_.fetch(ChainArray::moments);
+  const ChainTable sums = chains_.fetch(ChainArray::sums);
   // A width of 0 is for an array with one value a chain.
   const auto put = [&](const std::string& path, int width,
                        const std::function<double(int, int)>& value) {
@@ -139,10 +141,10 @@ void ChainBlock::hand_in_chains(Sink& sink) {
   };
   const auto draws = static_cast<double>(settings_.draws);
   const auto sum = [&](int chain, int i) {
-    return totals(chain, Layout::sums + i) + state(chain, layout.recent_sums() + i);
+    return sums(chain, i) + moments(chain, layout.tracked + i);
   };
   put("/chains/mean", layout.tracked,
-      [&](int chain, int i) { return state(chain, layout.origins() + i) + sum(chain, i) / draws; });
+      [&](int chain, int i) { return moments(chain, i) + sum(chain, i) / draws; });
   put("/chains/sd", layout.tracked, [&](int chain, int i) {
     const double scatter = sum(chain, layout.tracked + i) - sum(chain, i) * sum(chain, i) / draws;
     return std::sqrt(std::max(scatter, 0.0) / std::max(draws - 1, 1.0));

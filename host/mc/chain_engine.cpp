@@ -2,7 +2,6 @@
 
 #include "host/core/parallel.hpp"
 #include "host/mc/cpu_compiler.hpp"
-#include "host/mc/model_compiler.hpp"
 #include "host/run/host_memory.hpp"
 
 namespace kiln::mc {
@@ -57,11 +56,11 @@ class CpuChainEngine final : public ChainEngine {
 
 std::unique_ptr<ChainEngine> make_chain_engine(const SampleSettings& settings,
                                                const Backend& backend) {
-  const std::string binary = compile_model(settings, backend);
+  const Binaries binaries = compile_model(settings, backend);
 #ifdef KILN_WITH_CUDA
-  if (backend.gpu) return make_gpu_chain_engine(settings, *backend.gpu, binary);
+  if (backend.gpu) return make_gpu_chain_engine(settings, *backend.gpu, binaries);
 #endif
-  return std::make_unique<CpuChainEngine>(settings, binary);
+  return std::make_unique<CpuChainEngine>(settings, binaries.front());
 }
 
 }  // namespace kiln::mc

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "cuda/maths/mc_launch.hpp"
 #include "cuda/runtime/memory.hpp"
-#include "host/mc/sample_settings.hpp"
+#include "host/mc/model_compiler.hpp"
 #include "host/run/backend.hpp"
 
 namespace kiln::mc {
@@ -26,6 +25,6 @@ std::unique_ptr<ChainEngine> make_chain_engine(const SampleSettings& settings,
                                                const Backend& backend);
 std::unique_ptr<ChainEngine> make_gpu_chain_engine(const SampleSettings& settings,
                                                    const cuda::Device& device,
-                                                   const std::string& binary);
+                                                   const Binaries& binaries);
 
 }  // namespace kiln::mc

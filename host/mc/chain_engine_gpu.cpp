@@ -15,12 +15,13 @@ constexpr int many_chains = 1 << 15;
 class GpuChainEngine final : public ChainEngine {
  public:
   GpuChainEngine(const SampleSettings& settings, const cuda::Device& device,
-                 const std::string& binary)
+                 const Binaries& binaries)
       : settings_(settings),
         memory_(device.index),
-        module_(binary),
-        start_(module_.kernel("kiln_start")),
-        advance_(module_.kernel("kiln_advance")),
+        start_module_(binaries.front()),
+        advance_module_(binaries.back()),
+        start_(start_module_.kernel("kiln_start")),
+        advance_(advance_module_.kernel("kiln_advance")),
         multiprocessors_(device.multiprocessors) {
     if (settings.team > 1 || settings.histograms.empty()) return;
     int bytes = 0;
@@ -71,7 +72,8 @@ class GpuChainEngine final : public ChainEngine {
 
   const SampleSettings& settings_;
   cuda::DeviceMemory memory_;
-  cuda::Module module_;
+  cuda::Module start_module_;
+  cuda::Module advance_module_;
   cuda::Kernel start_;
   cuda::Kernel advance_;
   int multiprocessors_;
@@ -82,8 +84,8 @@ class GpuChainEngine final : public ChainEngine {
 
 std::unique_ptr<ChainEngine> make_gpu_chain_engine(const SampleSettings& settings,
                                                    const cuda::Device& device,
-                                                   const std::string& binary) {
-  return std::make_unique<GpuChainEngine>(settings, device, binary);
+                                                   const Binaries& binaries) {
+  return std::make_unique<GpuChainEngine>(settings, device, binaries);
 }
 
 }  // namespace kiln::mc

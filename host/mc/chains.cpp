@@ -1,6 +1,7 @@
 #include "host/mc/chains.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "host/core/error.hpp"
 #include "host/core/parallel.hpp"
@@ -15,18 +16,45 @@ namespace {
 /// Times that a random start is drawn again because the sampler, unlike the trial, cannot use it.
 constexpr int start_rounds = 20;
 
+constexpr std::array chain_arrays{ChainArray::state, ChainArray::totals, ChainArray::moments,
+                                  ChainArray::sums};
+
+struct ArrayFormat {
+  int rows;
+  bool single;
+
+  std::int64_t chain_bytes() const { return rows * (single ? 4 : 8); }
+};
+
+ArrayFormat format_of(ChainArray which, const SampleSettings& settings) {
+  const Layout& layout = settings.model.layout;
+  const std::array<ArrayFormat, 4> formats{{{layout.state_rows(), settings.single},
+                                            {Layout::total_rows, false},
+                                            {layout.moment_rows(), settings.single},
+                                            {layout.sum_rows(), false}}};
+  return formats[static_cast<int>(which)];
+}
+
+/// As Launch has it.
+template <class T>
+std::vector<T> unpack_factor(std::span<const double> packed, int dimension) {
+  std::vector<T> factor(2 * dimension * dimension + factor_padding);
+  for (int row = 0, i = 0; row < dimension; ++row) {
+    for (int column = 0; column <= row; ++column) {
+      factor[column * dimension + row] = factor[(dimension + row) * dimension + column] =
+          static_cast<T>(packed[i++]);
+    }
+  }
+  return factor;
+}
+
 /// With the order of the axes reversed.
 std::vector<double> transposed(const Datum& datum) {
-  std::vector<double> values(datum.values.size());
-  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-    std::int64_t place = 0;
-    for (std::int64_t axis = std::ssize(datum.shape) - 1, rest = i; axis >= 0;
-         rest /= datum.shape[axis--]) {
-      place = place * datum.shape[axis] + rest % datum.shape[axis];
-    }
-    values[place] = datum.values[i];
-  }
-  return values;
+  const Shape shape(datum.shape.rbegin(), datum.shape.rend());
+  Shape strides(shape.size());
+  std::exclusive_scan(shape.begin(), shape.end(), strides.begin(), std::int64_t{1},
+                      std::multiplies());
+  return in_row_order(datum.values, shape, strides);
 }
 
 [[noreturn]] void refuse_index(const Model& model, const Fault& fault) {
@@ -51,8 +79,9 @@ ChainTable::ChainTable(int chains, int rows, bool single) : rows_(rows), single_
 
 double Chains::bytes_per_chain(const SampleSettings& settings) {
   const Layout& layout = settings.model.layout;
-  return 1.0 * layout.state_rows() * settings.scalar_bytes() +
-         8.0 * (layout.total_rows() + layout.values - layout.parameters);
+  std::int64_t bytes = 8 * (layout.values - layout.parameters);
+  for (const ChainArray which : chain_arrays) bytes += format_of(which, settings).chain_bytes();
+  return static_cast<double>(bytes);
 }
 
 Chains::Chains(const SampleSettings& settings, const Backend& backend, int capacity,
@@ -65,16 +94,18 @@ Chains::Chains(const SampleSettings& settings, const Backend& backend, int capac
   const std::int64_t room = round_up(capacity, tile_chains);
   upload_inputs(on_gpu_ && settings.team > 1);
   fault_ = Buffer<Fault>(memory_, 1);
-  state_ = Buffer<std::byte>(memory_, room * layout_.state_rows() * settings.scalar_bytes());
-  totals_ = Buffer<double>(memory_, room * layout_.total_rows());
+  for (const ChainArray which : chain_arrays)
+    buffer(which) = Buffer<std::byte>(memory_, room * format_of(which, settings).chain_bytes());
   derived_ = Buffer<double>(memory_, room * (layout_.values - layout_.parameters));
   draws_ = Buffer<std::byte>(memory_, draw_bytes);
   counts_ = Buffer<DoubleWord>(memory_, settings.total_bins());
   launch_ = {.seed = settings.seed,
              .inputs = inputs_.data(),
              .fault = fault_.data(),
-             .state = state_.data(),
-             .totals = totals_.data(),
+             .state = buffer(ChainArray::state).data(),
+             .totals = buffer(ChainArray::totals).data(),
+             .moments = buffer(ChainArray::moments).data(),
+             .sums = buffer(ChainArray::sums).data(),
              .derived = derived_.data(),
              .thin = static_cast<int>(settings.thin),
              .draws = draws_.data(),
@@ -113,12 +144,15 @@ void Chains::select(bool pilot, std::int64_t first, int count) {
 }
 
 void Chains::tune(const Tuning& tuning) {
-  const std::vector<float> rounded(tuning.factor.begin(),
-                                   settings_.single ? tuning.factor.end() : tuning.factor.begin());
-  factor_.assign(memory_, settings_.single ? std::as_bytes(std::span(rounded))
-                                           : std::as_bytes(std::span(tuning.factor)));
-  launch_.factor = factor_.data();
   launch_.stride = tuning.stride;
+  if (tuning.factor == packed_factor_) return;
+  packed_factor_ = tuning.factor;
+  const auto upload = [&](const auto& factor) {
+    factor_.assign(memory_, std::as_bytes(std::span(factor)));
+  };
+  settings_.single ? upload(unpack_factor<float>(tuning.factor, layout_.dimension))
+                   : upload(unpack_factor<double>(tuning.factor, layout_.dimension));
+  launch_.factor = factor_.data();
 }
 
 void Chains::lay_start(ChainTable& state, int chain, const Starts& starts) const {
@@ -147,11 +181,11 @@ ChainTable Chains::start(const Starts& starts) {
         std::exchange(launch_.stride, {settings_.hamiltonian() ? 1.0 : 0.0, 0, 1});
     advance(0, 1);
     launch_.stride = stride;
-    memory_.download(state.bytes().data(), state_.data(), state.bytes().size());
+    memory_.download(state.bytes().data(), launch_.state, state.bytes().size());
     ChainTable totals;
     for (int chain = 0; chain < padded; ++chain) {
       if (std::isfinite(state(chain, Layout::log_density))) continue;
-      if (totals.bytes().empty()) totals = fetch_totals();
+      if (totals.bytes().empty()) totals = fetch(ChainArray::totals);
       const double trial = totals(chain, Layout::trial_density);
       if (!std::isfinite(trial) || launch_.start_round == start_rounds)
         refuse_start(chain, starts, trial);
@@ -159,7 +193,7 @@ ChainTable Chains::start(const Starts& starts) {
     }
     if (totals.bytes().empty()) break;
   }
-  clear_totals();
+  for (const ChainArray which : std::span(chain_arrays).subspan(1)) clear(which);
   return state;
 }
 
@@ -212,23 +246,22 @@ double Chains::advance(std::int64_t first_step, int steps, const Drawing* drawin
   return running.seconds();
 }
 
-std::size_t Chains::bytes_of(int rows, int element_bytes) const {
-  return std::int64_t{round_up(launch_.chains, tile_chains)} * rows * element_bytes;
+std::size_t Chains::bytes_of(ChainArray which) const {
+  return round_up(launch_.chains, tile_chains) * format_of(which, settings_).chain_bytes();
 }
 
-ChainTable Chains::fetch(const void* source, int rows, bool single) {
+ChainTable Chains::fetch(ChainArray which) {
+  const auto [rows, single] = format_of(which, settings_);
   ChainTable table(launch_.chains, rows, single);
-  memory_.download(table.bytes().data(), source, table.bytes().size());
+  memory_.download(table.bytes().data(), buffer(which).data(), table.bytes().size());
   return table;
 }
 
 void Chains::put_state(ChainTable& state) {
-  memory_.upload(state_.data(), state.bytes().data(), state.bytes().size());
+  memory_.upload(launch_.state, state.bytes().data(), state.bytes().size());
 }
 
-void Chains::clear_totals() {
-  memory_.clear(totals_.data(), bytes_of(layout_.total_rows(), sizeof(double)));
-}
+void Chains::clear(ChainArray which) { memory_.clear(buffer(which).data(), bytes_of(which)); }
 
 std::vector<std::uint64_t> Chains::take_counts() {
   std::vector<std::uint64_t> counts(counts_.size());
@@ -244,9 +277,8 @@ void Chains::fetch_draws(void* target, std::int64_t offset, std::int64_t bytes) 
 }
 
 void Chains::state(Archive& archive) {
-  archive_memory(archive, memory_, state_.data(),
-                 bytes_of(layout_.state_rows(), settings_.scalar_bytes()));
-  archive_memory(archive, memory_, totals_.data(), bytes_of(layout_.total_rows(), sizeof(double)));
+  for (const ChainArray which : chain_arrays)
+    archive_memory(archive, memory_, buffer(which).data(), bytes_of(which));
   archive_memory(archive, memory_, counts_.data(), counts_.bytes());
 }
 

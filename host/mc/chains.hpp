@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -42,6 +43,9 @@ class ChainTable {
   LargeVector<double> doubles_;
 };
 
+/// The arrays whose rows Layout gives.
+enum class ChainArray : std::uint8_t { state, totals, moments, sums };
+
 /// The draws that a launch takes.
 struct Drawing {
   std::int64_t steps_to_draw;
@@ -68,10 +72,9 @@ class Chains {
   /// Evaluates the model as on trial where the chains are, for Layout::trial_density.
   void evaluate_exactly();
 
-  ChainTable fetch_state() { return fetch(state_.data(), layout_.state_rows(), settings_.single); }
-  ChainTable fetch_totals() { return fetch(totals_.data(), layout_.total_rows(), false); }
+  ChainTable fetch(ChainArray which);
   void put_state(ChainTable& state);
-  void clear_totals();
+  void clear(ChainArray which);
   /// And sets them to zero.
   std::vector<std::uint64_t> take_counts();
   /// From the last launch's draws, in bytes.
@@ -80,8 +83,9 @@ class Chains {
 
  private:
   void upload_inputs(bool by_columns);
-  ChainTable fetch(const void* source, int rows, bool single);
-  std::size_t bytes_of(int rows, int element_bytes) const;
+  Buffer<std::byte>& buffer(ChainArray which) { return arrays_[static_cast<int>(which)]; }
+  /// Of the selected chains.
+  std::size_t bytes_of(ChainArray which) const;
   void lay_start(ChainTable& state, int chain, const Starts& starts) const;
   void refuse_start(int chain, const Starts& starts, double trial_density) const;
 
@@ -94,9 +98,9 @@ class Chains {
   std::vector<Buffer<float>> rounded_data_;
   Buffer<Input> inputs_;
   Buffer<Fault> fault_;
+  std::vector<double> packed_factor_;
   Buffer<std::byte> factor_;
-  Buffer<std::byte> state_;
-  Buffer<double> totals_;
+  std::array<Buffer<std::byte>, 4> arrays_;
   Buffer<double> derived_;
   Buffer<std::byte> draws_;
   Buffer<DoubleWord> counts_;

@@ -20,7 +20,8 @@ void Covariance::add(std::span<const double> points, int dimension) {
   }
   const Matrix offsets = columns.colwise() - Eigen::Map<Vector>(origin_.data(), dimension);
   const Vector sums = offsets.rowwise().sum();
-  const Matrix products = offsets * offsets.transpose();
+  Matrix products = Matrix::Zero(dimension, dimension);
+  products.selfadjointView<Eigen::Lower>().rankUpdate(offsets);
   Eigen::Map<Vector>(sums_.data(), dimension) += sums;
   Eigen::Map<Matrix>(products_.data(), dimension, dimension) += products;
   count_ += columns.cols();

@@ -14,7 +14,7 @@ class Covariance {
   /// `points` is [point][dimension].
   void add(std::span<const double> points, int dimension);
 
-  /// Moves a Cholesky factor, packed as in Launch, towards that of this covariance, and starts
+  /// Moves a Cholesky factor, packed as in Tuning, towards that of this covariance, and starts
   /// afresh. The old covariance keeps the weight of `old_points` points. That steadies the estimate
   /// and, unlike shrinking towards a diagonal, harms no strong correlation.
   void update(std::vector<double>& factor, double old_points);
@@ -25,7 +25,7 @@ class Covariance {
   std::int64_t count_ = 0;
   std::vector<double> origin_;
   std::vector<double> sums_;
-  std::vector<double> products_;
+  std::vector<double> products_;  ///< Their lower triangle.
 };
 
 }  // namespace kiln::mc

@@ -1,6 +1,8 @@
 #include "host/mc/model_compiler.hpp"
 
+#include <atomic>
 #include <charconv>
+#include <future>
 #include <sstream>
 
 #include "host/core/error.hpp"
@@ -21,28 +23,47 @@ std::vector<std::string> gpu_options(const SampleSettings& settings) {
     options.insert(options.end(), {"-ftz=true", "-prec-div=false", "-prec-sqrt=false"});
   // A short step is quick only with many warps in flight, and with shared histograms they must all
   // fit in one block.
-  if (!settings.hamiltonian() && settings.model.layout.values <= 3 && settings.team == 1) {
+  if (settings.short_steps() && settings.team == 1) {
     options.emplace_back(settings.single ? "-maxrregcount=64" : "-maxrregcount=96");
   }
   return options;
 }
 
-Compilation compile_variant(const SampleSettings& settings, const Backend& backend,
-                            const Variant& variant) {
+struct Attempt {
+  Binaries binaries;  ///< None if the source has errors.
+  std::string log;
+};
+
+Attempt compile_variant(const SampleSettings& settings, const Backend& backend,
+                        const Variant& variant) {
   const std::string source = model_source(settings, variant);
-  const auto options = backend.gpu ? gpu_options(settings) : cpu_compiler_command();
   const int capability = backend.gpu ? backend.gpu->capability : 0;
-  return cached(fmt::format("{} {}\n{}", capability, join(options, " "), source), [&] {
-    const Stopwatch compiling;
-    Compilation compiled;
-    if constexpr (cuda::built_in) {
-      if (backend.gpu) compiled = cuda::compile(source, capability, options);
-    }
-    if (!backend.gpu) compiled = compile_for_cpu(source, options);
-    if (!compiled.binary.empty())
-      log::note(fmt::format("compiled the model in {:.2f} s", compiling.seconds()));
-    return compiled;
-  });
+  const Stopwatch compiling;
+  std::atomic<bool> afresh = false;
+  const auto compile = [&](const std::vector<std::string>& options) {
+    return cached(fmt::format("{} {}\n{}", capability, join(options, " "), source), [&] {
+      afresh = true;
+      if constexpr (cuda::built_in) {
+        if (backend.gpu) return cuda::compile(source, capability, options);
+      }
+      return compile_for_cpu(source, options);
+    });
+  };
+  auto options = backend.gpu ? gpu_options(settings) : cpu_compiler_command();
+  std::vector<std::future<Compilation>> parts;
+  parts.push_back(std::async(std::launch::async, compile, options));
+  if (backend.gpu) {
+    options.emplace_back("-DKILN_START");
+    parts.insert(parts.begin(), std::async(std::launch::async, compile, options));
+  }
+  Binaries binaries;
+  for (auto& part : parts) {
+    const Compilation compiled = part.get();
+    if (compiled.binary.empty()) return {.log = compiled.log};
+    binaries.push_back(compiled.binary);
+  }
+  if (afresh) log::note(fmt::format("compiled the model in {:.2f} s", compiling.seconds()));
+  return {binaries};
 }
 
 /// GCC writes "file:12:", and NVRTC "file(12)" or "line 12 of file". 0 if there is none.
@@ -66,10 +87,8 @@ std::string hint(const Model& model, std::string_view complaint) {
   if (says("operator") && says("Array<"))
     return ". This is an array, and arithmetic takes single numbers: index it in a loop";
   if (!says("declar") && !says("undefined")) return "";
-  if (says("_rng")) {
-    return ". Only model.generated draws random numbers, with uniform_rng, normal_rng, "
-           "exponential_rng and bernoulli_rng";
-  }
+  if (says("_rng"))
+    return ". Only model.generated draws random numbers, with the functions in docs/mc-models.md";
   if (says("_lpdf") || says("_lpmf"))
     return ". docs/mc-models.md lists the densities. Those of counts end in _lpmf";
   return model.data_names.empty() ? ". The model has no data or constants"
@@ -102,19 +121,19 @@ std::string blame_line(const Model& model, int line, const std::string& complain
   return model.code[Model::density].key + ": " + complaint;
 }
 
-std::string compile_model(const SampleSettings& settings, const Backend& backend) {
+Binaries compile_model(const SampleSettings& settings, const Backend& backend) {
   const bool gpu = backend.gpu.has_value();
   Variant variant{gpu, gpu ? 1 : vector_bytes() / settings.scalar_bytes(), gpu ? settings.team : 1};
-  Compilation fast = compile_variant(settings, backend, variant);
-  if (!fast.binary.empty()) return fast.binary;
+  Attempt fast = compile_variant(settings, backend, variant);
+  if (!fast.binaries.empty()) return fast.binaries;
 
   // Its errors are the clearest, too.
   variant.lanes = 1;
-  const Compilation plain = compile_variant(settings, backend, {gpu, 1, variant.team, true});
-  if (plain.binary.empty()) refuse("{}", describe_error(settings.model, plain.log));
+  const Attempt plain = compile_variant(settings, backend, {gpu, 1, variant.team, true});
+  if (plain.binaries.empty()) refuse("{}", describe_error(settings.model, plain.log));
   const std::string obstacle = describe_error(settings.model, fast.log);
   if (!gpu && settings.hamiltonian()) fast = compile_variant(settings, backend, variant);
-  const std::string& slower = settings.hamiltonian() ? fast.binary : plain.binary;
+  const Binaries& slower = settings.hamiltonian() ? fast.binaries : plain.binaries;
   if (!slower.empty()) {
     log::note(fmt::format("the model runs in a slower form, for this reason: {}", obstacle));
     return slower;

@@ -165,20 +165,23 @@ Datum read_array(const Setting& input) {
   const ArrayInput array(input);
   Datum datum{input.key(), array.shape()};
   check_size(input, datum);
-  const auto stored = array.read<double>();
-  const Shape strides = array.strides();
-  for (std::int64_t i = 0; i < std::ssize(stored); ++i) {
-    std::int64_t place = 0;
-    for (std::int64_t axis = std::ssize(strides) - 1, rest = i; axis >= 0;
-         rest /= datum.shape[axis--]) {
-      place += rest % datum.shape[axis] * strides[axis];
-    }
-    datum.values.push_back(stored[place]);
-  }
+  datum.values = in_row_order(array.read<double>(), datum.shape, array.strides());
   return datum;
 }
 
 }  // namespace
+
+std::vector<double> in_row_order(std::span<const double> stored, const Shape& shape,
+                                 const Shape& strides) {
+  std::vector<double> values(stored.size());
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    std::int64_t place = 0;
+    for (std::int64_t axis = std::ssize(shape) - 1, rest = i; axis >= 0; rest /= shape[axis--])
+      place += rest % shape[axis] * strides[axis];
+    values[i] = stored[place];
+  }
+  return values;
+}
 
 Datum read_datum(const Setting& value) {
   Datum datum{value.key()};

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ struct Wanted {
 
 /// From a JSON, HDF5 or text file, or from a table of numbers, lists and array inputs.
 std::vector<Datum> read_data(const Setting& source, const Wanted& wanted);
+
+/// The elements of an array with those strides, row by row.
+std::vector<double> in_row_order(std::span<const double> stored, const Shape& shape,
+                                 const Shape& strides);
 
 /// A number, nested lists of numbers, or an array input.
 Datum read_datum(const Setting& value);

@@ -18,9 +18,11 @@ constexpr const char* gpu_entries =
     ;
 
 constexpr const char* constants_form = R"(#define KILN_LANES {lanes}
+#define KILN_SHORT_STEPS {short_steps}
 namespace kiln::mc {{
 using Scalar = {scalar};
 constexpr int team = {team};
+constexpr bool shares_rows = {shares_rows};
 constexpr int dimension = {dimension};
 constexpr int parameter_count = {parameters};
 constexpr int tracked_count = {tracked};
@@ -54,13 +56,8 @@ struct Code : mc::Scope<kiln_exact, kiln_checked> {{
 {parameters}    {{
 {density} }} }}
 #line 200 "model.hpp"
-  KILN_FORMULA void kiln_generate(mc::Parameters<real, kiln_raw> kiln_x, double* kiln_derived, mc::DrawRandom kiln_random) {{
-{parameters}{derived}
-    const auto uniform_rng = [&](double lower, double upper) {{ return kiln_random.uniform(lower, upper); }};
-    const auto normal_rng = [&](double mu, double sigma) {{ return kiln_random.normal(mu, sigma); }};
-    const auto exponential_rng = [&](double rate) {{ return kiln_random.exponential(rate); }};
-    const auto bernoulli_rng = [&](double p) {{ return kiln_random.bernoulli(p); }};
-    {{
+  KILN_FORMULA void kiln_generate(mc::Parameters<real, kiln_raw> kiln_x, double* kiln_derived, mc::Variates kiln_random) {{
+{parameters}{derived}{variates}    {{
 {generated} }} }}
 #line 300 "model.hpp"
 }};
@@ -86,6 +83,20 @@ struct Model {{
 }};
 }}
 )";
+
+/// Those that have a function in Variates.
+constexpr std::array distributions{"std_normal",     "normal",
+                                   "lognormal",      "cauchy",
+                                   "student_t",      "double_exponential",
+                                   "logistic",       "uniform",
+                                   "exponential",    "gamma",
+                                   "inv_gamma",      "chi_square",
+                                   "weibull",        "beta",
+                                   "bernoulli",      "bernoulli_logit",
+                                   "binomial",       "binomial_logit",
+                                   "poisson",        "poisson_log",
+                                   "neg_binomial_2", "neg_binomial_2_log",
+                                   "categorical"};
 
 double share_rows(const Model& model, Tokens& density) {
   return share_row_sums(density, Tokens(model.code[Model::functions].text),
@@ -146,6 +157,18 @@ std::string declare_variables(const Model& model, bool derived) {
   return text;
 }
 
+std::string declare_variates(const Model& model) {
+  const Tokens code(model.code[Model::generated].text);
+  std::string text;
+  for (const std::string distribution : distributions) {
+    if (!code.names().contains(distribution + "_rng")) continue;
+    text += fmt::format(
+        "    const auto {0}_rng = [&](const auto&... x) {{ return kiln_random.{0}_rng(x...); }};\n",
+        distribution);
+  }
+  return text;
+}
+
 /// Each parameter has two inputs for its bounds, after those of the data.
 std::string transform_of(const Variable& variable, int bounds) {
   const int length = variable.vector_length();
@@ -201,7 +224,9 @@ std::string model_source(const SampleSettings& settings, const Variant& variant)
   };
   const char* number = variant.plain ? "double" : "Value";
   return fmt::format(fmt::runtime(constants_form), arg("lanes", variant.lanes),
+                     arg("short_steps", settings.short_steps()),
                      arg("scalar", settings.single ? "float" : "double"), arg("team", variant.team),
+                     arg("shares_rows", settings.rows > 0),
                      arg("dimension", model.layout.dimension),
                      arg("parameters", model.layout.parameters),
                      arg("tracked", model.layout.tracked), arg("values", model.layout.values),
@@ -212,7 +237,8 @@ std::string model_source(const SampleSettings& settings, const Variant& variant)
              arg("functions", piece(Model::functions)),
              arg("parameters", declare_variables(model, false)),
              arg("density", piece(Model::density)), arg("derived", declare_variables(model, true)),
-             arg("generated", piece(Model::generated)), arg("real", gradient ? "Dual" : number),
+             arg("variates", declare_variates(model)), arg("generated", piece(Model::generated)),
+             arg("real", gradient ? "Dual" : number),
              arg("sampler", gradient ? "Hamiltonian" : "Metropolis"),
              arg("bound_count", 2 * model.parameter_variables),
              arg("first_bound", model.data.size()), arg("transforms", list_transforms(model)),

@@ -36,20 +36,25 @@ class Jumps {
     longest_.resize(dimension);
     const bool is_long = Stride::jitter(step) > 0.9;
     const double count = static_cast<double>(before.size()) / dimension;
-    for (int i = 0; i < dimension; ++i) {
-      double mean = 0;
-      for (std::size_t at = i; at < before.size(); at += dimension) mean += before[at] / count;
-      double spread = 0;
-      double jump = 0;
-      for (std::size_t at = i; at < before.size(); at += dimension) {
-        const double from = before[at] - mean;
-        const double to = after[at] - mean;
-        spread += from * from;
+    std::vector<double> means(dimension);
+    std::vector<double> spreads(dimension);
+    std::vector<double> jumps(dimension);
+    for (std::size_t first = 0; first < before.size(); first += dimension) {
+      for (int i = 0; i < dimension; ++i) means[i] += before[first + i];
+    }
+    for (double& mean : means) mean /= count;
+    for (std::size_t first = 0; first < before.size(); first += dimension) {
+      for (int i = 0; i < dimension; ++i) {
+        const double from = before[first + i] - means[i];
+        const double to = after[first + i] - means[i];
+        spreads[i] += from * from;
         // For independent normal draws each term has the mean of twice the variance.
-        jump += std::pow(to - from, 2) + 2.75 * std::pow(std::abs(to) - std::abs(from), 2);
+        jumps[i] += std::pow(to - from, 2) + 2.75 * std::pow(std::abs(to) - std::abs(from), 2);
       }
-      all_[i] += jump / spread;
-      if (is_long) longest_[i] += jump / spread;
+    }
+    for (int i = 0; i < dimension; ++i) {
+      all_[i] += jumps[i] / spreads[i];
+      if (is_long) longest_[i] += jumps[i] / spreads[i];
     }
     ++rounds_;
     long_rounds_ += is_long ? 1 : 0;
@@ -139,10 +144,10 @@ class Pilot final : public Task {
     const std::vector<double> before = positions();
     chains_.tune(result_.tuning);
     chains_.put_state(state_);
-    chains_.clear_totals();
+    chains_.clear(ChainArray::totals);
     chains_.advance(round_ * round_steps_, static_cast<int>(round_steps_));
-    state_ = chains_.fetch_state();
-    const ChainTable totals = chains_.fetch_totals();
+    state_ = chains_.fetch(ChainArray::state);
+    const ChainTable totals = chains_.fetch(ChainArray::totals);
     searching ? search(totals) : refine(totals, before);
     ++round_;
   }

@@ -11,23 +11,14 @@ namespace {
 /// Shorter loops are left whole, so that their indices can be known when the model is compiled.
 constexpr double least_rows = 48;
 
-bool is_density(std::string_view name) {
-  return name.ends_with("_lpdf") || name.ends_with("_lpmf");
-}
-
 bool is_assignment(const Tokens& code, int at) {
   return code.is(at, {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"});
-}
-
-bool begins_statement(const Tokens& code, int at) {
-  if (code[at - 1] == ")") return code.is(code.partner(at - 1) - 1, {"for", "if", "while"});
-  return code.is(at - 1, {"", ";", "{", "}", "else"});
 }
 
 /// The first token of the statement that holds this one outside all parentheses, or -1.
 int statement_start(const Tokens& code, int at) {
   if (code.is(code.enclosing(at), {"(", "["})) return -1;
-  while (!begins_statement(code, at))
+  while (!code.begins_statement(at))
     at = code.is(at - 1, {")", "]"}) ? code.partner(at - 1) : at - 1;
   return at;
 }
@@ -141,7 +132,7 @@ class RowSums {
       if (code_[at] != name || !code_.is_name(at)) continue;
       if (code_.is(at + 1, {"+=", "-="})) return true;
       for (int other = at; code_.declares(at) && other < code_.expression_end(at); ++other) {
-        if (is_density(code_[other])) return true;
+        if (code_.is_density(other)) return true;
       }
     }
     return false;
@@ -149,9 +140,9 @@ class RowSums {
 
   bool is_added_density(int at) const {
     const std::string_view name = code_[at];
-    const bool elementwise = is_density(name) && name != "dirichlet_lpdf" &&
+    const bool elementwise = code_.is_density(at) && name != "dirichlet_lpdf" &&
                              name != "categorical_lpmf" && !helpers_.contains(std::string(name));
-    if (!elementwise || code_[at + 1] != "(" || !code_.is(code_.next(at + 1), {"+", "-", ";"}) ||
+    if (!elementwise || !code_.is(code_.next(at + 1), {"+", "-", ";"}) ||
         !code_.is(at - 1, {"+", "+=", "=", "return"})) {
       return false;
     }

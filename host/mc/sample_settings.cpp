@@ -83,11 +83,14 @@ void read_lengths(const Setting& sampler, SampleSettings& settings) {
     sampler["target_acceptance"].refuse("must be between 0 and 1");
 }
 
-/// Enough to fill a large GPU, as long as each has a few rows to work on.
+/// Enough to fill a large GPU, as long as each has a few rows of the data or the metric to work on.
 int read_team(const Setting& threads, const SampleSettings& settings) {
-  const double useful =
-      std::min({settings.rows / 6, std::max(0x1p17 / static_cast<double>(settings.chains), 1.0),
-                1.0 * max_team});
+  const int dimension = settings.model.layout.dimension;
+  const double for_metric = settings.dense_metric && dimension > 12 ? 8 : 1;
+  // Each thread has its own gradient. One that is too long for registers takes more rows to repay.
+  const double for_rows = settings.rows / (dimension > 33 ? dimension : 6);
+  const double useful = std::min({std::max(for_rows, for_metric),
+                                  0x1p17 / static_cast<double>(settings.chains), 1.0 * max_team});
   const auto usual = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(useful, 1.0))));
   const auto team = static_cast<unsigned>(threads.otherwise(usual).integer(1, max_team));
   if (!std::has_single_bit(team)) threads.refuse("must be a power of two");

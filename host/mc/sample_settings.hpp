@@ -11,7 +11,7 @@ namespace kiln::mc {
 /// What warm-up finds, and sampling keeps fixed.
 struct Tuning {
   Stride stride{};
-  std::vector<double> factor;  ///< As in Launch.
+  std::vector<double> factor;  ///< The metric's Cholesky factor: its lower triangle, row by row.
 
   void state(Archive& archive) { archive(stride, factor); }
 };
@@ -36,6 +36,7 @@ struct SampleSettings {
   explicit SampleSettings(const Setting& config);
 
   bool hamiltonian() const { return model.layout.has_gradient; }
+  bool short_steps() const { return !hamiltonian() && model.layout.values <= 3 && rows == 0; }
   int scalar_bytes() const { return single ? sizeof(float) : sizeof(double); }
   int total_bins() const;
 

@@ -43,18 +43,9 @@ class Slips {
   }
 
  private:
-  bool is_density(int at) const {
-    return (code_[at].ends_with("_lpdf") || code_[at].ends_with("_lpmf")) && code_[at + 1] == "(";
-  }
-
   bool is_variable(std::string_view name) const {
     return locals_.contains(name) || model_.find_datum(name) != nullptr ||
            std::ranges::count(model_.variables, name, &Variable::name) > 0;
-  }
-
-  bool begins_statement(int at) const {
-    if (code_[at - 1] == ")") return code_.is(code_.partner(at - 1) - 1, {"for", "if", "while"});
-    return at == 0 || code_.is(at - 1, {";", "{", "}", "else"});
   }
 
   int after_indices(int name) const {
@@ -73,7 +64,7 @@ class Slips {
     }
     if (code_[at] == "for" && code_[at + 3] == "in")
       return "write a loop as `for (int i = 0; i < N; ++i)`. Indices start at 0";
-    if (code_[at] == "|" && is_density(open - 1)) return "write a comma for Stan's bar";
+    if (code_[at] == "|" && code_.is_density(open - 1)) return "write a comma for Stan's bar";
     if (code_[at] == "^" ||
         (code_[at] == "*" && code_[at + 1] == "*" && is_variable(code_[at - 1])))
       return "write a power as pow(x, y) or square(x), and an exclusive or as `xor`";
@@ -110,10 +101,11 @@ class Slips {
   }
 
   Complaint dropped_density(int at) const {
-    if (!is_density(at) || helpers_.contains(std::string(code_[at])) || is_variable(code_[at]))
+    if (!code_.is_density(at) || helpers_.contains(std::string(code_[at])) ||
+        is_variable(code_[at]))
       return {};
     const int first = code_.is(at - 1, {"+", "-"}) ? at - 1 : at;
-    if (!begins_statement(first) || code_[code_.expression_end(at)] != ";") return {};
+    if (!code_.begins_statement(first) || code_[code_.expression_end(at)] != ";") return {};
     return fmt::format("the value of {0} is thrown away. Add it to the total: `lp += {0}(...);`",
                        code_[at]);
   }

@@ -134,6 +134,15 @@ bool Tokens::is_name(int at) const { return is_identifier((*this)[at]); }
 
 bool Tokens::declares(int at) const { return declarations_.contains(at); }
 
+bool Tokens::begins_statement(int at) const {
+  if (is(at - 1, {")"})) return is(partner(at - 1) - 1, {"for", "if", "while"});
+  return is(at - 1, {"", ";", "{", "}", "else"});
+}
+
+bool Tokens::is_density(int at) const {
+  return ((*this)[at].ends_with("_lpdf") || (*this)[at].ends_with("_lpmf")) && is(at + 1, {"("});
+}
+
 int Tokens::expression_end(int at) const {
   for (int questions = 0; at < size(); at = next(at)) {
     if (is(at, {";", ")", "]", "}"}) || (is(at, {",", ":"}) && questions == 0)) break;

@@ -23,6 +23,9 @@ class Tokens {
   bool is_name(int at) const;
   /// Whether the name there is being declared as a variable.
   bool declares(int at) const;
+  bool begins_statement(int at) const;
+  /// Whether something is called there that is named like a density.
+  bool is_density(int at) const;
 
   int line(int at) const { return tokens_[at].line; }
   /// The bracket that matches this one.

@@ -32,7 +32,8 @@ range = [[0, 1], [0, 1]]
                                   density, sampler),
                       "job.toml");
   return compile_model(SampleSettings(config.root()),
-                       {.gpu = cuda::Device{.capability = capability}});
+                       {.gpu = cuda::Device{.capability = capability}})
+      .back();
 }
 
 }  // namespace
