@@ -27,9 +27,9 @@ struct Batching {
     // stored.
     const double piece = draw * std::min(draws, 1024.0);
     const bool light = recorded <= 1024 && settings.rows == 0 && !settings.hamiltonian();
-    double chains = std::min(gpu     ? 0x1p20
-                             : light ? 0x1p16
-                                     : 0x1p10,
+    // Each run of chains ends with a pass over all bins, which its draws must outweigh.
+    const double on_cpu = std::max(light ? 0x1p16 : 0x1p10, 16.0 * settings.total_bins() / draws);
+    double chains = std::min(gpu ? 0x1p20 : std::min(on_cpu, 0x1p20),
                              4 * room / Chains::bytes_per_chain(settings));
     if (recorded * piece > room)
       chains =
