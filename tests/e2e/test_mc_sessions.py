@@ -122,7 +122,7 @@ def test_counts_pass_two_to_the_24_and_32(sessions):
     assert sessions.run(many)["summary/return_to_player"] == pytest.approx(1e-4, rel=0.005)
 
 
-def test_ten_billion_sessions_in_constant_memory(cuda):
+def test_ten_billion_sessions_in_constant_memory_on_cuda(cuda):
     settings = {"count": 10**10, "spins": 1, "tiers": tiers([(0.5, 3)]), "store": False}
     result = Job("kiln-mc", cuda, {"sessions": settings}).run()
     assert result["distribution/net/counts"].sum() == 10**10
@@ -141,7 +141,7 @@ def test_summaries_need_no_storage_and_seeds_share_nothing(sessions):
         assert abs(np.corrcoef(stored["sessions/net"], np.roll(other, shift))[0, 1]) < 0.02
 
 
-def test_both_backends_play_the_same_sessions(cuda):
+def test_cuda_plays_the_same_sessions_as_the_cpu(cuda):
     settings = {"count": 40_000, "spins": 300, "tiers": tiers(TIERS), "mode": "pity", "pity": RAMP}
     cpu, gpu = (Job("kiln-mc", backend, {"sessions": settings}).run() for backend in ("cpu", cuda))
     for name in cpu:
