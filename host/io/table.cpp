@@ -120,6 +120,20 @@ void refuse_summary_rows(const TableLayout& table) {
   }
 }
 
+double read_cell(const TableLayout& table, const TextLine& line, std::string_view cell,
+                 std::size_t place) {
+  if (cell.empty()) {
+    refuse("{}:{}: column {} is empty. Fill it in, or remove the row", table.name(), line.number,
+           place + 1);
+  }
+  const auto value = parse_number(cell);
+  if (value && std::isfinite(*value)) return *value;
+  const bool commented = cell.starts_with('#') && !meant_as_number(cell);
+  table.refuse_at(line.number,
+                  fmt::format("\"{:.60}\" in column {} is not a finite number{}", cell, place + 1,
+                              commented ? " (a comment needs a blank after its '#')" : ""));
+}
+
 std::vector<double> read_numbers(const TableLayout& table, const Places& places,
                                  const TableFormat& format) {
   refuse_numbered_header(table);
@@ -150,20 +164,8 @@ std::vector<double> read_numbers(const TableLayout& table, const Places& places,
                   : "the table has " + format_count(static_cast<std::int64_t>(widest), "column")));
     }
     for (const std::size_t place : places) {
-      if (row[place].empty()) {
-        refuse("{}:{}: column {} is empty. Fill it in, or remove the row", table.name(),
-               line.number, place + 1);
-      }
-      const auto value = parse_number(row[place]);
-      if (!value || !std::isfinite(*value)) {
-        const bool commented = row[place].starts_with('#') && !meant_as_number(row[place]);
-        table.refuse_at(
-            line.number,
-            fmt::format("\"{:.60}\" in column {} is not a finite number{}", row[place], place + 1,
-                        commented ? " (a comment needs a blank after its '#')" : ""));
-      }
+      values.push_back(read_cell(table, line, row[place], place));
       mark.note(line, row[place]);
-      values.push_back(*value);
     }
   }
   mark.require_certain();
