@@ -85,7 +85,6 @@ def check_kills(job, unbroken):
     output, chance = "killed.h5", random.Random(1)
     expected = load(unbroken)
     interval = max(expected["@compute_seconds"] / 30, 0.002)
-    command = job.command("-o", output, "--checkpoint-every", interval)
     kills = mid_write = resumed_inside = 0
 
     def wants_more():
@@ -93,6 +92,7 @@ def check_kills(job, unbroken):
         return kills < KILLS + (0 if resumed_inside else 100)
 
     while wants_more():
+        command = job.command("-o", output, "--checkpoint-every", interval)
         kills_before, last_share = kills, 0.0
         while wants_more() and not Path(output).exists():
             moment, sent = [
@@ -112,7 +112,9 @@ def check_kills(job, unbroken):
                 assert share >= last_share
                 last_share = share
                 resumed_inside += share > 0
-        assert kills > kills_before, "the job is too short to be killed"
+        if kills == kills_before:  # The unbroken run may have been slowed by other work.
+            interval /= 4
+            assert interval > 0.001, "the job is too short to be killed"
         # Most runs end with another number of threads than they began with.
         job.call("-o", output, "--threads", 1 + kills % 3, status=expected["@exit_status"])
         assert_same_arrays(output, unbroken)

@@ -223,7 +223,7 @@ def test_on_clusters(job, kind):
             "zoom.final_half_height": "1e-1500",
             "image.width": 160,
             "image.height": 120,
-            "sampling.samples": 4000 if on_gpu else 6,
+            "sampling.samples": 12_000 if on_gpu else 6,
         },
         "still": {
             "image.width": 640,

@@ -146,9 +146,10 @@ def test_the_cache_serves_new_values_and_survives_crowds_and_damage(normal, monk
     moved = normal.run({"model.constants": {"centre": 3.0, "width": 2.0}})
     assert "compiled" not in moved["stderr"]
     assert_moments(moved, {"x": (3, 2)})
-    (entry,) = Path("cache/models").iterdir()
-    os.truncate(entry, entry.stat().st_size - 100)
-    assert "compiled" in normal.run()["stderr"]
+    for entry in Path("cache/models").iterdir():  # A GPU's model has one for each kernel.
+        assert not entry.suffix
+        os.truncate(entry, entry.stat().st_size - 100)
+        assert "compiled" in normal.run()["stderr"]
 
 
 def test_transforms_carry_their_jacobians(backend):
