@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 
 #include "host/core/text.hpp"
 
@@ -60,11 +61,27 @@ constexpr std::array<NamedUnit, 20> units{{
     {"ps picoseconds", Quantity::time, 1e-12},
 }};
 
+/// With ASCII for the brackets and blanks of East Asian keyboards, and for a no-break space.
+std::string with_plain_marks(std::string_view heading) {
+  using Mark = std::pair<std::string_view, const char*>;
+  std::string text(heading);
+  for (const auto& [wide, plain] : {Mark{"\uFF08", "("},
+                                    {"\uFF09", ")"},
+                                    {"\uFF3B", "["},
+                                    {"\uFF3D", "]"},
+                                    {"\u3000", " "},
+                                    {"\u00A0", " "}}) {
+    for (auto at = text.find(wide); at != std::string::npos; at = text.find(wide, at))
+      text.replace(at, wide.size(), plain);
+  }
+  return text;
+}
+
 /// "min" of "time (min)", "time_min", "time/min", "time in min" or "min".
 std::string word_in_place_of_unit(std::string_view heading) {
-  if (const auto mark = heading.find_last_of("([_/"); mark != std::string_view::npos)
-    heading.remove_prefix(mark);
-  const auto words = words_of(heading);
+  const std::string text = with_plain_marks(heading);
+  const auto mark = text.find_last_of("([_/");
+  const auto words = words_of(mark == std::string::npos ? text : text.substr(mark));
   const bool placed = words.size() == 1 || (words.size() > 1 && words[words.size() - 2] == "in");
   return placed ? words.back() : "";
 }
@@ -73,7 +90,7 @@ std::string word_in_place_of_unit(std::string_view heading) {
 
 std::vector<std::string> words_of(std::string_view heading) {
   std::vector<std::string> words(1);
-  for (const char letter : lower_case(heading)) {
+  for (const char letter : lower_case(with_plain_marks(heading))) {
     const auto code = static_cast<unsigned char>(letter);
     if (std::isalnum(code) != 0 || code >= 0x80) {
       words.back() += letter;
@@ -122,7 +139,8 @@ std::optional<Unit> unit_of(std::string_view heading, Quantity quantity) {
 std::optional<Unit> unit_claimed_by(std::string_view heading, Quantity quantity) {
   if (auto known = unit_of(heading, quantity)) return known;
   const std::string word = word_in_place_of_unit(heading);
-  const bool bracketed = heading.ends_with(')') || heading.ends_with(']');
+  const std::string text = with_plain_marks(heading);
+  const bool bracketed = text.ends_with(')') || text.ends_with(']');
   const bool numbered = word.find_first_of("0123456789") != std::string::npos;
   if (word.empty() || !bracketed || numbered || direction_of(word)) return std::nullopt;
   return Unit{word, 0};

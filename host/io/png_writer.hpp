@@ -36,9 +36,4 @@ class PngWriter {
   std::uint32_t adler_ = 1;
 };
 
-inline void write_png(const Path& path, const PngShape& shape,
-                      std::span<const std::uint8_t> pixels) {
-  PngWriter(path, shape).write(pixels);
-}
-
 }  // namespace kiln

@@ -143,6 +143,8 @@ TEST_CASE("no unit in a header is taken for metres or seconds") {
   for (const char* top : {"time (min)", "time_min", "Time in minutes", "time\nmin"})
     CHECK(seconds(top) == 120);
   CHECK(seconds("time [h]") == 7200);
+  CHECK(seconds("time\uFF08ms\uFF09") == 0.002);
+  CHECK(seconds("time\u00A0ms") == 0.002);
   CHECK(seconds("time (\xB5s)") == 2e-6);
   for (const char* top : {"Day 3", "Well D", "time (s)", "Picks (2024)"}) CHECK(seconds(top) == 2);
   CHECK(parse_seconds("time (s),lag (ms)\n2,5\n", "t.csv", "time", {}) == Values{2});
